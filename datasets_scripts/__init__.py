@@ -1,0 +1,1 @@
+"""Users' files to rows and to `datasets.Dataset`. `corpus.load_corpus` is the way in."""

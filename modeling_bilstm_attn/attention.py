@@ -1,0 +1,33 @@
+"""Attention over an article. Shapes: B articles, Q queries for each, S positions, A attention_size."""
+
+import torch
+from torch import Tensor, nn
+
+from .configuration_bilstm_attn import BiLstmAttnConfig
+
+
+class Attention(nn.Module):
+    """Scores of queries against an article's positions.
+
+    `additive` is v·tanh(Wq + Uh) (Bahdanau et al. 2015, appendix A.1.2);
+    `dot` is Wq·Uh / √A (Vaswani et al. 2017, section 3.2.1).
+    The keys Uh come from `self.key`, once for each article.
+    """
+
+    def __init__(self, config: BiLstmAttnConfig, query_size: int, state_size: int) -> None:
+        super().__init__()
+        self.query = nn.Linear(query_size, config.attention_size)
+        self.key = nn.Linear(state_size, config.attention_size, bias=False)
+        self.energy = nn.Linear(config.attention_size, 1) if config.attention_type == "additive" else None
+
+    def forward(self, queries: Tensor, keys: Tensor) -> Tensor:
+        """[B, Q, query_size] and [B, S, A] to [B, Q, S]."""
+        queries = self.query(queries)
+        if self.energy is None:
+            return (queries * keys.shape[-1] ** -0.5) @ keys.mT
+        return self.energy(torch.tanh(queries[:, :, None] + keys[:, None])).squeeze(-1)
+
+
+def masked_softmax(scores: Tensor, mask: Tensor) -> Tensor:
+    """[B, Q, S] and [B, S] to float32 weights that are zero at padding."""
+    return (scores.float() + (~mask[:, None]) * -1e9).softmax(-1)

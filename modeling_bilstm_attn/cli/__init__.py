@@ -1,0 +1,1 @@
+"""The `bilstm-attn` command: arguments in, one call, results out."""

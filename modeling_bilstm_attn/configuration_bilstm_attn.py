@@ -1,0 +1,67 @@
+"""The model's configuration."""
+
+from huggingface_hub.dataclasses import strict
+from transformers import PreTrainedConfig
+
+FORMAT_VERSION = 1
+MAX_TOKEN_BYTES = 24
+
+
+@strict
+class BiLstmAttnConfig(PreTrainedConfig):
+    """Sizes and choices for `BiLstmAttnForConditionalGeneration`.
+
+    Args:
+        vocab_size: Tokens in the vocabulary.
+        output_vocab_size: The first ids, which can be written without being copied. `classic` writes any id.
+        embedding_size: Width of the embeddings.
+        encoder_size: Width of each direction of the BiLSTM.
+        hidden_size: Width of the article's states and the decoder's dense layers.
+        decoder_size: Width of the decoder's LSTM.
+        decoder_type: `copy`, or `classic` for the textbook design.
+        attention_type: `dot` (projected dot-product) or `additive`.
+        attention_size: Width of keys and queries.
+        dropout: Share of features dropped in training.
+        token_dropout: Share of an article's distinct tokens whose embedding is hidden in training.
+        max_source_length: Tokens of an article that training reads. Longer input works too.
+        max_target_length: Tokens of a headline, with its end token.
+        format_version: Layout of the saved weights.
+    """
+
+    model_type = "bilstm-attn"
+    keys_to_ignore_at_inference = ["cache"]  # noqa: RUF012
+
+    vocab_size: int = 12000
+    output_vocab_size: int = 4096
+    embedding_size: int = 128
+    encoder_size: int = 128
+    hidden_size: int = 192
+    decoder_size: int = 256
+    decoder_type: str = "copy"
+    attention_type: str = "dot"
+    attention_size: int = 96
+    dropout: float | int = 0.2
+    token_dropout: float | int = 0.0
+    max_source_length: int = 320
+    max_target_length: int = 48
+    format_version: int = FORMAT_VERSION
+
+    is_encoder_decoder: bool = True
+    use_cache: bool = True
+    pad_token_id: int = 0
+    decoder_start_token_id: int = 1
+    eos_token_id: int = 2
+    bos_token_id: int = 1
+
+    def validate_choices(self) -> None:
+        if self.format_version > FORMAT_VERSION:
+            raise ValueError(f"this model was saved in format {self.format_version}; upgrade bilstm-attn to open it")
+        if self.decoder_type not in ("copy", "classic"):
+            raise ValueError(f"decoder_type must be copy or classic, not {self.decoder_type!r}")
+        if self.attention_type not in ("dot", "additive"):
+            raise ValueError(f"attention_type must be dot or additive, not {self.attention_type!r}")
+        for name, value in vars(self).items():
+            if name.endswith(("_size", "_source_length", "_target_length")) and value < 1:
+                raise ValueError(f"{name} must be 1 or more")
+            if name.endswith("dropout") and not 0 <= value < 1:
+                raise ValueError(f"{name} must be from 0 to below 1")

@@ -1,0 +1,157 @@
+"""The headline model. Shapes: B articles, K headlines for each, T steps, S positions, V vocab_size."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from transformers import PreTrainedModel
+from transformers import initialization as init
+from transformers.modeling_outputs import Seq2SeqLMOutput
+
+from .classic_decoder import ClassicDecoder
+from .configuration_bilstm_attn import MAX_TOKEN_BYTES, BiLstmAttnConfig
+from .decoder import CopyDecoder, Prediction, Source, State, safe_log
+from .encoder import Encoder, EncoderOutput
+from .generation import HeadlineGenerationMixin
+
+IGNORED = -100
+NO_LIMIT = 1_000_000
+EMBEDDING_STD = 0.3
+
+
+@dataclass
+class DecoderCache:
+    """All that the decoder carries from one call to the next."""
+
+    source: Source
+    state: State
+    room: Tensor  # [B, K] characters left
+    length: int = 0
+
+    def get_seq_length(self, layer_idx: int = 0) -> int:
+        return self.length
+
+    def reorder_cache(self, beam_idx: Tensor) -> None:
+        """Make headline i continue headline `beam_idx[i]` of the same article, counting through all B * K."""
+        *state, self.room = (
+            part.flatten(0, 1).index_select(0, beam_idx).view(part.shape) for part in (*self.state, self.room)
+        )
+        self.state = tuple(state)
+
+    def keep_articles(self, rows: Tensor) -> None:
+        self.source = Source(*(part[rows] for part in self.source))
+        self.state = tuple(part[rows] for part in self.state)
+        self.room = self.room[rows]
+
+
+class BiLstmAttnForConditionalGeneration(PreTrainedModel, HeadlineGenerationMixin):
+    """A BiLSTM encoder and an attention LSTM decoder. Its logits are log-probabilities."""
+
+    config: BiLstmAttnConfig
+    config_class = BiLstmAttnConfig
+    accepts_loss_kwargs = False
+    spellings: Tensor
+
+    def __init__(self, config: BiLstmAttnConfig) -> None:
+        super().__init__(config)
+        self.encoder = Encoder(config)
+        self.decoder = ClassicDecoder(config) if config.decoder_type == "classic" else CopyDecoder(config)
+        # Each token's UTF-8, so that generate() can check and measure its text without a tokenizer.
+        self.register_buffer("spellings", torch.zeros(config.vocab_size, MAX_TOKEN_BYTES, dtype=torch.uint8))
+        self.post_init()
+
+    @torch.no_grad()
+    def _init_weights(self, module: nn.Module) -> None:
+        if isinstance(module, nn.Embedding):
+            init.normal_(module.weight, std=EMBEDDING_STD)
+        elif isinstance(module, nn.Linear | nn.LSTM):
+            bound = (module.in_features if isinstance(module, nn.Linear) else module.hidden_size) ** -0.5
+            for parameter in module.parameters():
+                init.uniform_(parameter, -bound, bound)
+        elif isinstance(module, CopyDecoder):
+            init.zeros_(module.output_bias)
+        else:
+            super()._init_weights(module)
+
+    def get_input_embeddings(self) -> nn.Embedding:
+        return self.encoder.embeddings
+
+    def set_spellings(self, spellings: Sequence[bytes]) -> None:
+        """Give a new model `tokenizer.spellings()`. The guarantees and `max_chars` need them."""
+        padded = b"".join(spelling.ljust(MAX_TOKEN_BYTES, b"\0") for spelling in spellings)
+        table = torch.frombuffer(bytearray(padded), dtype=torch.uint8).view(len(spellings), MAX_TOKEN_BYTES)
+        self.spellings[: len(table)] = table
+
+    def count_characters(self, ids: Tensor) -> Tensor:
+        spelt = self.spellings[ids]
+        return ((spelt > 0) & (spelt >> 6 != 2)).sum(-1)  # bytes that open a character
+
+    def start(self, encoded: EncoderOutput, headlines: int = 1, max_chars: Tensor | int | None = None) -> DecoderCache:
+        """The cache before the first token. `max_chars` is one number, or one for each article."""
+        source = self.decoder.read(encoded)
+        limit = torch.as_tensor(NO_LIMIT if max_chars is None else max_chars, device=source.ids.device)
+        room = limit.view(-1, 1).expand(len(source.ids), headlines)
+        return DecoderCache(source, self.decoder.start(source, headlines), room)
+
+    def step(self, ids: Tensor, cache: DecoderCache) -> tuple[Prediction, DecoderCache]:
+        """Read `ids` [B, K, T] and predict the token after each."""
+        room = cache.room[..., None] - self.count_characters(ids).cumsum(-1)
+        prediction, state = self.decoder(self.encoder.embeddings, cache.source, ids, room, cache.state)
+        return prediction, DecoderCache(cache.source, state, room[..., -1], cache.length + ids.shape[-1])
+
+    def prepare_decoder_input_ids_from_labels(self, labels: Tensor) -> Tensor:
+        labels = labels.masked_fill(labels == IGNORED, self.config.pad_token_id)
+        return F.pad(labels[..., :-1], (1, 0), value=self.config.decoder_start_token_id)
+
+    def log_probabilities(self, labels: Tensor, cache: DecoderCache) -> Tensor:
+        """Of each token of `labels` [B, K, T], zero at padding. Far cheaper than logits for the whole vocabulary."""
+        prediction, _ = self.step(self.prepare_decoder_input_ids_from_labels(labels), cache)
+        chances = prediction.probability_of(labels.flatten(1), cache.source.ids).view(labels.shape)
+        return safe_log(chances) * (labels != IGNORED)
+
+    def forward(
+        self,
+        input_ids: Tensor | None = None,
+        attention_mask: Tensor | None = None,
+        decoder_input_ids: Tensor | None = None,
+        decoder_attention_mask: Tensor | None = None,  # unused: a step never sees later ones
+        encoder_outputs: EncoderOutput | None = None,
+        cache: DecoderCache | None = None,
+        labels: Tensor | None = None,
+        max_chars: Tensor | int | None = None,
+        use_cache: bool | None = None,
+        output_attentions: bool | None = None,
+        output_hidden_states: bool | None = None,
+        return_dict: bool | None = None,
+    ) -> Seq2SeqLMOutput | tuple[Any, ...]:
+        """Logits [B, T, V] and, given `labels` [B, T], the mean loss over those that are not -100 or padding."""
+        if decoder_input_ids is None:
+            if labels is None:
+                raise ValueError("pass labels or decoder_input_ids")
+            decoder_input_ids = self.prepare_decoder_input_ids_from_labels(labels)
+        if encoder_outputs is None:
+            encoder_outputs = self.encoder(input_ids, attention_mask, output_hidden_states)
+        cache = cache or self.start(encoder_outputs, max_chars=max_chars)
+        prediction, cache = self.step(decoder_input_ids[:, None], cache)
+        logits = safe_log(prediction.probabilities(cache.source.ids, self.config.vocab_size))
+
+        loss = None
+        if labels is not None:
+            labels = labels.masked_fill(labels == self.config.pad_token_id, IGNORED).flatten()
+            loss = F.nll_loss(logits.flatten(0, 1), labels, reduction="sum") / (labels != IGNORED).sum().clamp(min=1)
+
+        if use_cache is None:
+            use_cache = self.config.use_cache and labels is None
+        output = Seq2SeqLMOutput(
+            loss=loss,
+            logits=logits,
+            cache=cache if use_cache else None,  # type: ignore[arg-type]
+            decoder_hidden_states=(prediction.hidden,) if output_hidden_states else None,
+            cross_attentions=(prediction.attention[:, None],) if output_attentions else None,  # one layer, one head
+            encoder_last_hidden_state=encoder_outputs.last_hidden_state,
+            encoder_hidden_states=encoder_outputs.hidden_states,
+        )
+        return output.to_tuple() if return_dict is False else output

@@ -1,0 +1,94 @@
+"""A recipe: everything about a run but its data. `recipes/default.yaml` explains each key."""
+
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import yaml
+from huggingface_hub.errors import StrictDataclassError
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError, field_validator
+from transformers import GenerationConfig
+
+from datasets_scripts.files import InputError, read_text
+
+from ..configuration_bilstm_attn import BiLstmAttnConfig
+
+_BUILT_IN = Path(__file__).parent / "recipes"
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Stage(_Section):
+    objective: Literal["likelihood", "rouge"] = "likelihood"
+    epochs: PositiveFloat
+    min_steps: PositiveInt = 1
+    time_share: PositiveFloat = 1
+    batch_size: PositiveInt = 32
+    optimizer: Literal["muon", "adamw", "rmsprop"] = "adamw"
+    learning_rate: PositiveFloat
+    warmup_steps: PositiveInt = 1
+    decay_share: float = Field(0, ge=0, le=1)
+    weight_decay: float = Field(0, ge=0)
+    max_grad_norm: float = Field(1, ge=0)
+    validations: PositiveInt = 10
+    patience: PositiveInt = 4
+
+
+class Recipe(_Section):
+    model: dict[str, Any] = {}
+    generation: dict[str, Any] = {}
+    freeze_vectors: bool = False
+    mixed_precision: bool = True
+    stages: list[Stage] = Field(min_length=1)
+
+    @field_validator("model")
+    @classmethod
+    def _is_a_config(cls, values: dict[str, Any]) -> dict[str, Any]:
+        if unknown := values.keys() - BiLstmAttnConfig.__annotations__.keys():
+            raise ValueError(f"unknown key {min(unknown)}")
+        try:
+            BiLstmAttnConfig(**values)
+        except StrictDataclassError as error:
+            raise ValueError(" ".join(str(error).split())) from error
+        return values
+
+    @field_validator("generation")
+    @classmethod
+    def _is_a_generation_config(cls, values: dict[str, Any]) -> dict[str, Any]:
+        if unknown := values.keys() - {*vars(GenerationConfig()), "guarantees"}:
+            raise ValueError(f"unknown key {min(unknown)}")
+        return values
+
+    @classmethod
+    def load(cls, name_or_file: str) -> Self:
+        """A built-in recipe, or a YAML or JSON file. Its `extends` names a built-in one to start from."""
+        values = _read(name_or_file)
+        if "extends" in values:
+            for key, base in cls.load(_built_in(str(values.pop("extends")))).model_dump().items():
+                given = values.get(key, base)
+                values[key] = base | given if isinstance(base, dict) and isinstance(given, dict) else given
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+            raise InputError(f"{name_or_file}: {'; '.join(faults)}") from error
+
+
+def _built_in(name: str) -> str:
+    names = sorted(path.stem for path in _BUILT_IN.glob("*.yaml"))
+    if name not in names:
+        raise InputError(f"{name}: no such recipe; the built-in ones are {', '.join(names)}")
+    return str(_BUILT_IN / f"{name}.yaml")
+
+
+def _read(name_or_file: str) -> dict[str, Any]:
+    path = Path(name_or_file if Path(name_or_file).is_file() else _built_in(name_or_file))
+    try:
+        values = yaml.safe_load(read_text(path))
+    except yaml.YAMLError as error:
+        line = f":{error.problem_mark.line + 1}" if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark else ""
+        raise InputError(f"{path}{line}: not valid YAML ({getattr(error, 'problem', 'bad character')})") from error
+    if not isinstance(values, dict):
+        raise InputError(f"{path}: a recipe is a mapping of keys to values")
+    return values

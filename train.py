@@ -1,0 +1,8 @@
+"""`bilstm-attn train`, as a script for `accelerate launch` and `torchrun`."""
+
+import sys
+
+from modeling_bilstm_attn.cli.main import main
+
+if __name__ == "__main__":
+    sys.exit(main(["train", *sys.argv[1:]]))
