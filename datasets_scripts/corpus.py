@@ -86,5 +86,9 @@ def load_corpus(paths: Sequence[str | Path], seed: int = 0) -> DatasetDict:
             parts.append((train, load_split(path, "validation")))
         else:
             parts.append(_hold_out(train, seed, path))
-    trains, validations = zip(*parts, strict=True)
-    return DatasetDict(train=concatenate_datasets(list(trains)), validation=concatenate_datasets(list(validations)))
+    # A source given twice counts twice in training, but once in validation.
+    validations = {Path(path).resolve(): validation for path, (_, validation) in zip(paths, parts, strict=True)}
+    return DatasetDict(
+        train=concatenate_datasets([train for train, _ in parts]),
+        validation=concatenate_datasets(list(validations.values())),
+    )

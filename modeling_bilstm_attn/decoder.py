@@ -60,7 +60,9 @@ def run_lstm(lstm: nn.LSTM, inputs: Tensor, h: Tensor, c: Tensor) -> tuple[Tenso
     rows = h.shape[0] * h.shape[1]
     if inputs.shape[1] == h.shape[1]:  # one step: nn.LSTM would spend longer repacking its weights than on the sums
         new_h, new_c = torch.lstm_cell(
-            inputs.flatten(0, 1), (h.flatten(0, 1), c.flatten(0, 1)), *lstm.all_weights[0]  # type: ignore[arg-type]
+            inputs.flatten(0, 1),
+            (h.flatten(0, 1), c.flatten(0, 1)),
+            *lstm.all_weights[0],  # type: ignore[arg-type]
         )
         outputs = new_h
     else:

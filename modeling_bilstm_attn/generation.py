@@ -45,6 +45,19 @@ class HeadlineGenerationMixin(GenerationMixin):
     def _supports_default_dynamic_cache(cls) -> bool:
         return False
 
+    def _prepare_generation_config(
+        self: "Model", generation_config: GenerationConfig | None, **kwargs: Any
+    ) -> tuple[GenerationConfig, dict[str, Any]]:
+        config, arguments = GenerationMixin._prepare_generation_config(self, generation_config, **kwargs)
+        given = (
+            kwargs.get("max_length"),
+            getattr(generation_config, "max_length", None),
+            self.generation_config.max_length,
+        )
+        if not any(given) and config.max_new_tokens is None:
+            config.max_new_tokens = self.config.max_target_length  # transformers' 20 would cut headlines short
+        return config, arguments
+
     def make_guards(
         self: "Model", input_ids: Tensor, mask: Tensor, prefix: Tensor | None, max_chars: int | None
     ) -> list[Guard]:
@@ -94,8 +107,6 @@ class HeadlineGenerationMixin(GenerationMixin):
                 kwargs["num_beams"] = 1
             elif kwargs.get("num_return_sequences", 1) > (self.generation_config.num_beams or 1) > 1:
                 kwargs["num_beams"] = kwargs["num_return_sequences"]
-        if generation_config is None and self.generation_config.max_length is None and "max_new_tokens" not in kwargs:
-            kwargs.setdefault("max_length", self.config.max_target_length + 1)
         config, arguments = self._prepare_generation_config(generation_config, **kwargs)
 
         encoded = kwargs.get("encoder_outputs")
@@ -112,7 +123,9 @@ class HeadlineGenerationMixin(GenerationMixin):
         if arguments.keys() <= _SEARCH_ARGUMENTS and _is_plain(config) and config.eos_token_id == guards[0].eos:
             return self._search(source, mask, guards, config, max_chars)
 
-        candidates = max(_SAMPLING_CANDIDATES, config.top_k or 0) if config.do_sample else candidates_for(config.num_beams)
+        candidates = (
+            max(_SAMPLING_CANDIDATES, config.top_k or 0) if config.do_sample else candidates_for(config.num_beams)
+        )
         kwargs["logits_processor"] = LogitsProcessorList(
             [*kwargs.get("logits_processor", []), GuardProcessor(guards, candidates)]
         )

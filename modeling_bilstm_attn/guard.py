@@ -56,7 +56,9 @@ class Guard:
             return None
         if pending:
             return Draft(text, pending) if not piece and pending in self._rules.article.encode() else None
-        if (draft.pending and piece not in self._rules.article) or any(self._rules.faults(text, len(draft.text), False)):
+        if (draft.pending and piece not in self._rules.article) or any(
+            self._rules.faults(text, len(draft.text), False)
+        ):
             return None
         return Draft(text)
 

@@ -34,7 +34,7 @@ def _alike(a: str, b: str) -> bool:
     return a in b or b in a or SequenceMatcher(None, a, b).quick_ratio() > _TOO_ALIKE
 
 
-@dataclass
+@dataclass(repr=False)
 class HeadlineWriter:
     model: BiLstmAttnForConditionalGeneration
     tokenizer: BiLstmAttnTokenizer
@@ -90,7 +90,9 @@ class HeadlineWriter:
         """Search again and again, each time steering away from the words already used."""
         model = self.model
         guards = model.make_guards(ids, mask, None if prefix is None else prefix[:1], max_chars)
-        settings = model.search_settings(model._prepare_generation_config(None)[0], len(guards[0].prefix_ids), max_chars)
+        settings = model.search_settings(
+            model._prepare_generation_config(None)[0], len(guards[0].prefix_ids), max_chars
+        )
         encoded = model.encoder(ids, mask)
         penalties = torch.zeros(len(ids), model.config.vocab_size, device=ids.device)
         chosen: list[dict[str, list[int]]] = [{} for _ in guards]

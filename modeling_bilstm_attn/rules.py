@@ -12,6 +12,7 @@ _ALNUM = "0-9A-Za-zÀ-ÖØ-öø-ɏ０-９Ａ-Ｚａ-ｚ"
 # A number or Latin word, whole: 3.5 is not 3, and 5000万 is not 5000亿.
 _FIGURE = re.compile(rf"[{_ALNUM}]+(?:\.\d[{_ALNUM}]*|(?<=\d),\d{{3}}(?!\d))*(?:(?<=\d)[%万亿])?")
 _UNFINISHED = re.compile(r"\.?|,\d{0,2}")
+_LONGEST_TAIL = 3  # characters after a figure that may yet turn out to be part of it
 _HAS_FIGURE = re.compile(f"[{_ALNUM}]")
 _LINK = re.compile("[-:：比–—－]")
 _SCORE = re.compile(rf"(?<!\d)\d+(?:\.\d+)?(?: ?{_LINK.pattern} ?\d+(?:\.\d+)?)+")
@@ -61,7 +62,7 @@ class Rules:
 
     def faults(self, text: str, start: int = 0, finished: bool = True) -> Iterator[str]:
         """The kinds of fault in `text[start:]`. An unfinished text may end in a figure or quotation still open."""
-        new = text[max(0, start - 2) :]
+        new = text[max(0, start - _LONGEST_TAIL - 1) :]
         if _HAS_FIGURE.search(new) or finished:
             if not self._figures_hold(text, start, finished):
                 yield "figure"
@@ -81,14 +82,16 @@ class Rules:
             yield "dateline"
         if finished and not any(map(str.isalnum, text)):
             yield "empty"
-        elif finished and (text[-1] in _LOOSE or cut(text[-6:])[-1] in _JOINING_WORDS or self._ends_inside_a_word(text)):
+        elif finished and (
+            text[-1] in _LOOSE or cut(text[-6:])[-1] in _JOINING_WORDS or self._ends_inside_a_word(text)
+        ):
             yield "ending"
         if any(absent_names(text, self.article, start)):
             yield "name"
 
     def _figures_hold(self, text: str, start: int, finished: bool) -> bool:
         for match in _FIGURE.finditer(text):
-            if match.end() < start or match[0] in self._figures:
+            if match.end() < start - _LONGEST_TAIL or match[0] in self._figures:
                 continue
             may_grow = not finished and _UNFINISHED.fullmatch(text, match.end())
             return bool(may_grow) and any(figure.startswith(text[match.start() :]) for figure in self._figures)
@@ -96,7 +99,7 @@ class Rules:
 
     def _scores_hold(self, text: str, start: int, finished: bool) -> bool:
         for match in _SCORE.finditer(text):
-            if match.end() < start or _score_key(match[0]) in self._scores:
+            if match.end() < start - _LONGEST_TAIL or _score_key(match[0]) in self._scores:
                 continue
             return not finished and any(score.startswith(_score_key(text[match.start() :])) for score in self._scores)
         half = _HALF_A_SCORE.search(text)

@@ -95,6 +95,12 @@ class BiLstmAttnTokenizer(TokenizersBackend):
         known = _BYTES | dict.fromkeys(self.all_special_tokens, b"")
         return [known.get(token, token.encode()) for token in self.convert_ids_to_tokens(list(range(len(self))))]
 
+    def tokenize(
+        self, text: str, pair: str | None = None, add_special_tokens: bool = False, **kwargs: Any
+    ) -> list[str]:
+        ids = self.encode(text, pair, add_special_tokens, **kwargs)
+        return list(self.convert_ids_to_tokens(ids))
+
     def _switch_to_input_mode(self) -> None:
         self._is_article = True
 
@@ -115,7 +121,9 @@ class BiLstmAttnTokenizer(TokenizersBackend):
             and self.truncation_side == "right"
             and not kwargs.get("return_overflowing_tokens")
         )
-        words = [cut(clean(one, self._is_article), kwargs.get("max_length") if drops_the_end else None) for one in texts]
+        words = [
+            cut(clean(one, self._is_article), kwargs.get("max_length") if drops_the_end else None) for one in texts
+        ]
         tensor_type = kwargs.pop("return_tensors", None)
         batch = super()._encode_plus(words, **kwargs | {"is_split_into_words": True})
         data = dict(batch)

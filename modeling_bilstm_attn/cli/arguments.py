@@ -29,14 +29,25 @@ def _add_generate(parser: argparse.ArgumentParser) -> None:
 
 def _add_train(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--data", required=True, action="append", type=Path, metavar="PATH", help="a file or a folder of splits; repeatable")
+    add(
+        "--data",
+        required=True,
+        action="append",
+        type=Path,
+        metavar="PATH",
+        help="a file or a folder of splits; repeatable",
+    )
     add("--output-dir", required=True, type=Path, metavar="DIR", help="where the best model is saved")
     add("--from", dest="start_from", metavar="MODEL", help="fine-tune this model folder, or `bundled`")
     add("--recipe", metavar="NAME_OR_FILE", help="default, classic, fine-tune (the default with --from) or a YAML file")
     minutes = _between(float, math.ulp(0), math.inf, "above 0")
     add("--max-minutes", type=minutes, metavar="N", help="fit the schedule into N minutes")
     add("--vectors", action="append", default=[], type=Path, metavar="FILE", help="word2vec or GloVe text; repeatable")
-    add("--freeze-vectors", action=argparse.BooleanOptionalAction, help="keep the vectors as they are (default: by recipe)")
+    add(
+        "--freeze-vectors",
+        action=argparse.BooleanOptionalAction,
+        help="keep the vectors as they are (default: by recipe)",
+    )
     add("--seed", type=_between(int, 0, 2**31, "from 0 to 2^31"), default=0, help="default: 0")
     add("--overwrite", action="store_true", help="replace a model that is already in DIR")
 

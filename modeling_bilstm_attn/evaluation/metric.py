@@ -3,8 +3,9 @@
 from typing import Any
 
 import datasets
-import evaluate
 import numpy as np
+
+import evaluate
 
 from .rouge import KINDS, rouge_scores
 

@@ -13,7 +13,9 @@ LEAD_CHARACTERS = 40
 
 
 def _count_faults(headlines: Sequence[str], articles: Sequence[Rules]) -> dict[str, int]:
-    counts = Counter(fault for text, rules in zip(headlines, articles, strict=True) for fault in set(rules.faults(text)))
+    counts = Counter(
+        fault for text, rules in zip(headlines, articles, strict=True) for fault in set(rules.faults(text))
+    )
     return {fault: counts[fault] for fault in FAULTS}
 
 

@@ -13,17 +13,18 @@ from tqdm import tqdm
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 
 from .batches import Batches
-from .optimizers import has_fast_bfloat16, make_optimizer
 from .recipe import Stage
 
 
 def training_arguments(folder: str, seed: int, mixed_precision: bool) -> TrainingArguments:
+    cuda = torch.cuda.is_available()
+    native_bfloat16 = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
     return TrainingArguments(
         folder,
         seed=seed,
-        use_cpu=not torch.cuda.is_available(),
-        fp16=mixed_precision and torch.cuda.is_available(),
-        bf16=mixed_precision and not torch.cuda.is_available() and has_fast_bfloat16(torch.device("cpu")),
+        use_cpu=not cuda,
+        fp16=mixed_precision and cuda,
+        bf16=mixed_precision and not cuda and native_bfloat16,
         save_strategy="no",
         logging_strategy="no",
         logging_nan_inf_filter=False,
@@ -31,6 +32,14 @@ def training_arguments(folder: str, seed: int, mixed_precision: bool) -> Trainin
         report_to="none",
         ddp_find_unused_parameters=False,
     )
+
+
+def _optimizer(model: nn.Module, stage: Stage) -> torch.optim.Optimizer:
+    parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
+    lr, weight_decay = stage.learning_rate, stage.weight_decay
+    if stage.optimizer == "rmsprop":
+        return torch.optim.RMSprop(parameters, lr, alpha=0.9, eps=1e-7, weight_decay=weight_decay)
+    return torch.optim.AdamW(parameters, lr, betas=(0.9, 0.98), weight_decay=weight_decay, fused=True)
 
 
 class _Pace(TrainerCallback):
@@ -74,7 +83,7 @@ class StageTrainer(Trainer):
         args.max_steps = max(stage.min_steps, math.ceil(stage.epochs * len(batches.pairs) / rows_a_step))
         args.max_grad_norm = stage.max_grad_norm
         pace = _Pace(stage, seconds, self._slowest, hidden=args.process_index > 0)
-        optimizer = make_optimizer(objective.to(args.device), stage)
+        optimizer = _optimizer(objective.to(args.device), stage)
         super().__init__(objective, args, callbacks=[pace], optimizers=(optimizer, LambdaLR(optimizer, pace.rate)))
         self.remove_callback(PrinterCallback)
         self._batches, self._validate, self._patience = batches, validate, stage.patience

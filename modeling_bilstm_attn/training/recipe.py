@@ -25,7 +25,7 @@ class Stage(_Section):
     min_steps: PositiveInt = 1
     time_share: PositiveFloat = 1
     batch_size: PositiveInt = 32
-    optimizer: Literal["muon", "adamw", "rmsprop"] = "adamw"
+    optimizer: Literal["adamw", "rmsprop"] = "adamw"
     learning_rate: PositiveFloat
     warmup_steps: PositiveInt = 1
     decay_share: float = Field(0, ge=0, le=1)
@@ -87,7 +87,9 @@ def _read(name_or_file: str) -> dict[str, Any]:
     try:
         values = yaml.safe_load(read_text(path))
     except yaml.YAMLError as error:
-        line = f":{error.problem_mark.line + 1}" if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark else ""
+        line = (
+            f":{error.problem_mark.line + 1}" if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark else ""
+        )
         raise InputError(f"{path}{line}: not valid YAML ({getattr(error, 'problem', 'bad character')})") from error
     if not isinstance(values, dict):
         raise InputError(f"{path}: a recipe is a mapping of keys to values")

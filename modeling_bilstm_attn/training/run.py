@@ -48,7 +48,6 @@ def _new_model(recipe: Recipe, rows: Dataset, vectors: Sequence[Path]) -> Headli
         known = table.any(1)
         model.get_input_embeddings().weight.data[known] = table[known]
         model.get_input_embeddings().requires_grad_(not frozen)
-    model.generation_config.max_length = config.max_target_length + 1
     return HeadlineWriter(model, tokenizer)
 
 
@@ -81,6 +80,7 @@ def train(
     earlier = HeadlineWriter.from_pretrained(start_from) if start_from else None
     corpus = load_corpus(data, seed)
     writer = earlier or _new_model(recipe, corpus["train"], vectors)
+    writer.model.generation_config._from_model_config = False  # or our own keys would not be loaded again
     writer.model.generation_config.update(**recipe.generation, allow_custom_entries=True)
     if recipe.freeze_vectors and earlier:
         writer.model.get_input_embeddings().requires_grad_(False)

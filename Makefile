@@ -1,0 +1,26 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+.PHONY: demo test lint model
+
+demo: $(INSTALLED)
+	@$(BIN)/bilstm-attn generate examples/football.txt
+
+test: $(INSTALLED)
+	$(BIN)/pytest -q
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/mypy evaluate.py
+
+# Retrains the bundled model. DATA holds the folders that model_card.md lists.
+model: $(INSTALLED)
+	PATH="$(CURDIR)/$(BIN):$$PATH" bash benchmarks/train_bundled.sh "$(DATA)"
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@

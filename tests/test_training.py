@@ -1,0 +1,163 @@
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+
+import pytest
+import torch
+from conftest import ROOT, SIZES, made_up_matches, write_jsonl
+
+from datasets_scripts.files import InputError
+from modeling_bilstm_attn import HeadlineWriter
+from modeling_bilstm_attn.evaluation.rouge import rouge_scores
+from modeling_bilstm_attn.training import objectives
+from modeling_bilstm_attn.training.recipe import Recipe
+from modeling_bilstm_attn.training.run import train
+
+
+def tiny(model=None, **stage):
+    stage = {"epochs": 1, "learning_rate": 0.01, "validations": 2, "batch_size": 16} | stage
+    return Recipe(model=SIZES | {"dropout": 0.0} | (model or {}), mixed_precision=False, stages=[stage])
+
+
+def weights(folder):
+    return HeadlineWriter.from_pretrained(folder).model.state_dict()
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    return write_jsonl(tmp_path_factory.mktemp("corpus") / "matches.jsonl", made_up_matches(400))
+
+
+@pytest.mark.parametrize("attention", ["dot", "additive"])
+def test_a_tiny_model_learns_to_copy(corpus, tmp_path, attention):
+    train([corpus], tmp_path, tiny({"attention_type": attention}, epochs=8, decay_share=0.5))
+    rows, writer = made_up_matches(50, seed=1), HeadlineWriter.from_pretrained(tmp_path)
+    batch = writer.tokenizer([row["article"] for row in rows], padding=True, return_tensors="pt")
+    headlines = writer.tokenizer.batch_decode(
+        writer.model.generate(**batch, guarantees=False), skip_special_tokens=True
+    )
+    assert sum(headline == row["title"] for headline, row in zip(headlines, rows, strict=True)) >= 45
+
+
+def test_the_rouge_objective_rewards_the_better_sample(corpus, tmp_path, monkeypatch):
+    train([corpus], tmp_path / "start", tiny(epochs=0.6))
+    scores = {}
+    for weight in (-20, 20):
+        monkeypatch.setattr(objectives, "_REWARD_WEIGHT", weight)
+        recipe = tiny(objective="rouge", learning_rate=0.003, validations=1)
+        scores[weight] = train([corpus], tmp_path / str(weight), recipe, start_from=tmp_path / "start")[-1]["rouge1"]
+    assert scores[20] > scores[-20] + 10
+
+
+def test_the_seed_reproduces_a_run(corpus, tmp_path):
+    for name, seed in {"a": 1, "b": 1, "c": 2}.items():
+        train([corpus], tmp_path / name, tiny({"dropout": 0.2}), seed=seed)
+    a, b, c = ((tmp_path / name / "model.safetensors").read_bytes() for name in "abc")
+    assert a == b != c
+
+
+def test_the_schedule_fits_the_time_limit(corpus, tmp_path, monkeypatch):
+    rates, step = [], torch.optim.AdamW.step
+    monkeypatch.setattr(
+        torch.optim.AdamW, "step", lambda self, _: rates.append(self.param_groups[0]["lr"]) or step(self)
+    )
+    start = time.monotonic()
+    train([corpus], tmp_path, tiny(epochs=1e5, decay_share=1), max_minutes=0.1)
+    assert 5 < time.monotonic() - start < 20
+    assert rates == sorted(rates, reverse=True)
+    assert rates[-1] < rates[0] / 5
+
+
+def test_stops_early_and_keeps_the_best(corpus, tmp_path):
+    train([corpus], tmp_path / "good", tiny(epochs=4))
+    ruinous = tiny(epochs=4, learning_rate=1.0, validations=20, patience=2)
+    history = train([corpus], tmp_path / "ruined", ruinous, start_from=tmp_path / "good")
+    assert len(history) == 3
+    torch.testing.assert_close(weights(tmp_path / "ruined"), weights(tmp_path / "good"))
+
+
+def test_fine_tuning_beats_starting_from_nothing(tmp_path, corpus):
+    train([corpus], tmp_path / "base", tiny(epochs=4))
+    few = write_jsonl(tmp_path / "few.jsonl", made_up_matches(40, seed=2))
+    rows, scores = made_up_matches(30, seed=3), {}
+    for name, start in {"tuned": tmp_path / "base", "new": None}.items():
+        train([few], tmp_path / name, tiny(epochs=2, learning_rate=0.002), start_from=start)
+        headlines = HeadlineWriter.from_pretrained(tmp_path / name).write(row["article"] for row in rows)
+        scores[name] = rouge_scores(headlines, [row["title"] for row in rows]).mean()
+    assert scores["tuned"] > scores["new"] + 20
+
+
+@pytest.mark.parametrize("frozen", [True, False])
+def test_vectors(corpus, tmp_path, caplog, frozen):
+    (tmp_path / "v.txt").write_text("3 3\n战胜 1 2 3\n获胜 1 2 3.1\n昨晚 -3 0 1\n", "utf-8")
+    recipe = tiny(epochs=0.2).model_copy(update={"freeze_vectors": frozen})
+    with caplog.at_level("INFO"):
+        train([corpus], tmp_path / "model", recipe, vectors=[tmp_path / "v.txt"])
+    assert "(3 of " in caplog.text
+    writer = HeadlineWriter.from_pretrained(tmp_path / "model")
+    beat, win, evening = writer.model.get_input_embeddings().weight[
+        writer.tokenizer.convert_tokens_to_ids(["战胜", "获胜", "昨晚"])
+    ]
+    assert (beat.tolist() == [1, 2, 3]) == frozen
+    assert torch.cosine_similarity(beat, win, 0) > 0.9 > torch.cosine_similarity(beat, evening, 0)
+
+
+def test_the_classic_recipe_learns(corpus, tmp_path):
+    recipe = Recipe.load("classic")
+    recipe.stages[0].epochs, recipe.stages[0].validations = 1, 2
+    first, last = train([corpus], tmp_path, recipe)
+    assert last["loss"] < first["loss"]
+    assert HeadlineWriter.from_pretrained(tmp_path).model.generation_config.guarantees is False
+
+
+def test_a_model_is_not_overwritten_unasked(corpus, tmp_path):
+    (tmp_path / "model.safetensors").write_text("precious")
+    with pytest.raises(ValueError, match="--overwrite"):
+        train([corpus], tmp_path, tiny())
+    assert (tmp_path / "model.safetensors").read_text() == "precious"
+
+
+def test_a_recipe_can_extend_a_built_in_one(tmp_path):
+    (tmp_path / "mine.yaml").write_text("extends: default\nmodel: {dropout: 0.4}\n")
+    mine, default = Recipe.load(str(tmp_path / "mine.yaml")), Recipe.load("default")
+    assert (mine.model, mine.stages) == (default.model | {"dropout": 0.4}, default.stages)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("extends: default\nmodel: {droput: 0.4}", "unknown key droput"),
+        ("extends: default\nmodel: {dropout: 4}", "dropout must be"),
+        ("extends: default\ngeneration: {beams: 4}", "unknown key beams"),
+        ("stages: [{epochs: 1, learning_rate: 0.1, epoch: 2}]", "stages.0.epoch"),
+        ("a: 1\nb: [", "mine.yaml:2: not valid YAML"),
+        ("extends: best", "no such recipe"),
+    ],
+)
+def test_a_bad_recipe_is_named(tmp_path, text, message):
+    (tmp_path / "mine.yaml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        Recipe.load(str(tmp_path / "mine.yaml"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
+def test_two_processes_share_the_work(corpus, tmp_path):
+    recipe = tiny(epochs=2)
+    recipe.stages.append(tiny(objective="rouge", epochs=1e5).stages[0])  # ended by the clock
+    (tmp_path / "recipe.json").write_text(recipe.model_dump_json())
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    launch = f"--nnodes 1 --nproc_per_node 2 --master_addr 127.0.0.1 --local_addr 127.0.0.1 --master_port {port}"
+    options = ["--data", corpus, "--output-dir", tmp_path, "--recipe", tmp_path / "recipe.json", "--max-minutes", "0.2"]
+    subprocess.run(
+        [sys.executable, "-m", "torch.distributed.run", *launch.split(), ROOT / "train.py", *options],
+        env=os.environ | {"ACCELERATE_USE_CPU": "true", "GLOO_SOCKET_IFNAME": "lo", "CUDA_VISIBLE_DEVICES": ""},
+        check=True,
+        timeout=180,
+    )
+    history = json.loads((tmp_path / "training_log.json").read_text())
+    assert max(entry["step"] for entry in history if entry["stage"] == 1) <= 24  # one process would take 48
+    assert history[-1]["stage"] == 2
