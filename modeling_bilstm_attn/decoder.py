@@ -62,7 +62,7 @@ def run_lstm(lstm: nn.LSTM, inputs: Tensor, h: Tensor, c: Tensor) -> tuple[Tenso
         new_h, new_c = torch.lstm_cell(
             inputs.flatten(0, 1),
             (h.flatten(0, 1), c.flatten(0, 1)),
-            *lstm.all_weights[0],  # type: ignore[arg-type]
+            *lstm.all_weights[0],
         )
         outputs = new_h
     else:

@@ -1,9 +1,9 @@
 """`generate()` with the guarantees: through our own search where it can, and transformers' loops otherwise."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-import torch
 from torch import Tensor
 from transformers import GenerationConfig, GenerationMixin, LogitsProcessorList
 
@@ -40,121 +40,99 @@ def by_length(mask: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
         yield rows, used if used.any() else ~used
 
 
-class HeadlineGenerationMixin(GenerationMixin):
-    @classmethod
-    def _supports_default_dynamic_cache(cls) -> bool:
-        return False
+def make_guards(
+    model: "Model", input_ids: Tensor, mask: Tensor, prefix: Tensor | None, max_chars: int | None
+) -> list[Guard]:
+    """One for each article. `prefix` is [1 or B, T], with or without the start token."""
+    if max_chars is not None and max_chars < 1:
+        raise ValueError("max_chars must be 1 or more")
+    # numpy's byte strings drop their trailing zeros.
+    spellings = model.spellings.cpu().numpy().view(f"S{MAX_TOKEN_BYTES}")[:, 0].tolist()
+    start, eos = model.config.decoder_start_token_id, model.config.eos_token_id
+    prefixes = [[]] * len(input_ids) if prefix is None else prefix.expand(len(input_ids), -1).tolist()
+    guards = []
+    for ids, keep, opening in zip(input_ids, mask, prefixes, strict=True):
+        article = ids[keep].tolist()
+        opening = opening if opening[:1] == [start] else [start, *opening]
+        guard = Guard(spellings, article, opening, eos, max_chars, len(article) >= model.config.max_source_length)
+        if max_chars and len(guard.opening.text) >= max_chars:
+            raise ValueError(f"the prefix leaves no room within {max_chars} characters")
+        guards.append(guard)
+    return guards
 
-    def _prepare_generation_config(
-        self: "Model", generation_config: GenerationConfig | None, **kwargs: Any
-    ) -> tuple[GenerationConfig, dict[str, Any]]:
-        config, arguments = GenerationMixin._prepare_generation_config(self, generation_config, **kwargs)
-        given = (
-            kwargs.get("max_length"),
-            getattr(generation_config, "max_length", None),
-            self.generation_config.max_length,
-        )
-        if not any(given) and config.max_new_tokens is None:
-            config.max_new_tokens = self.config.max_target_length  # transformers' 20 would cut headlines short
-        return config, arguments
 
-    def make_guards(
-        self: "Model", input_ids: Tensor, mask: Tensor, prefix: Tensor | None, max_chars: int | None
-    ) -> list[Guard]:
-        """One for each article. `prefix` is [1 or B, T], with or without the start token."""
-        if max_chars is not None and max_chars < 1:
-            raise ValueError("max_chars must be 1 or more")
-        # numpy's byte strings drop their trailing zeros.
-        spellings = self.spellings.cpu().numpy().view(f"S{MAX_TOKEN_BYTES}")[:, 0].tolist()
-        start, eos = self.config.decoder_start_token_id, self.config.eos_token_id
-        prefixes = [[]] * len(input_ids) if prefix is None else prefix.expand(len(input_ids), -1).tolist()
-        guards = []
-        for ids, keep, opening in zip(input_ids, mask, prefixes, strict=True):
-            article = ids[keep].tolist()
-            opening = opening if opening[:1] == [start] else [start, *opening]
-            guard = Guard(spellings, article, opening, eos, max_chars, len(article) >= self.config.max_source_length)
-            if max_chars and len(guard.opening.text) >= max_chars:
-                raise ValueError(f"the prefix leaves no room within {max_chars} characters")
-            guards.append(guard)
-        return guards
+def search_settings(config: GenerationConfig, prefix_length: int, max_chars: int | None) -> Settings:
+    max_new_tokens = config.max_new_tokens or config.max_length - prefix_length
+    if max_new_tokens < 1:
+        raise ValueError(f"the prefix leaves no room within {config.max_length} tokens")
+    return Settings(config.num_beams, max_new_tokens, config.length_penalty, max_chars)
 
-    def search_settings(self: "Model", config: GenerationConfig, prefix_length: int, max_chars: int | None) -> Settings:
-        max_new_tokens = config.max_new_tokens or config.max_length - prefix_length
-        if max_new_tokens < 1:
-            raise ValueError(f"the prefix leaves no room within {config.max_length} tokens")
-        return Settings(config.num_beams, max_new_tokens, config.length_penalty, max_chars)
 
-    @torch.no_grad()
-    def generate(  # type: ignore[override]
-        self: "Model",
-        inputs: Tensor | None = None,
-        generation_config: GenerationConfig | None = None,
-        *,
-        max_chars: int | None = None,
-        guarantees: bool | None = None,
-        **kwargs: Any,
-    ) -> Any:
-        """As `GenerationMixin.generate`, with two more options.
+def generate(
+    model: "Model",
+    inputs: Tensor | None,
+    generation_config: GenerationConfig | None,
+    max_chars: int | None,
+    guarantees: bool | None,
+    kwargs: dict[str, Any],
+) -> Any:
+    stock = partial(GenerationMixin.generate, model)
+    input_ids = kwargs.pop("input_ids", inputs)
+    # None turns a generation option off, but for anything else it means "not given".
+    kwargs = {key: value for key, value in kwargs.items() if value is not None or hasattr(model.generation_config, key)}
+    if generation_config is None and "num_beams" not in kwargs:
+        if "streamer" in kwargs or kwargs.get("do_sample"):
+            kwargs["num_beams"] = 1
+        elif kwargs.get("num_return_sequences", 1) > (model.generation_config.num_beams or 1) > 1:
+            kwargs["num_beams"] = kwargs["num_return_sequences"]
+    config, arguments = model._prepare_generation_config(generation_config, **kwargs)
 
-        Args:
-            max_chars: Write a complete headline of at most this many characters.
-            guarantees: Keep to the rules in `rules.py`. Defaults to the saved generation config, else to true.
-        """
-        input_ids = kwargs.pop("input_ids", inputs)
-        kwargs = {name: value for name, value in kwargs.items() if value is not None}
-        if generation_config is None and "num_beams" not in kwargs:
-            if "streamer" in kwargs or kwargs.get("do_sample"):
-                kwargs["num_beams"] = 1
-            elif kwargs.get("num_return_sequences", 1) > (self.generation_config.num_beams or 1) > 1:
-                kwargs["num_beams"] = kwargs["num_return_sequences"]
-        config, arguments = self._prepare_generation_config(generation_config, **kwargs)
+    encoded = kwargs.get("encoder_outputs")
+    source = encoded.input_ids if encoded else input_ids
+    if guarantees is None:
+        guarantees = getattr(config, "guarantees", True) and bool(model.spellings.any())
+    if source is None or not guarantees:
+        if max_chars is not None:
+            raise ValueError("max_chars works only with the guarantees on")
+        return stock(input_ids, generation_config, **kwargs)
 
-        encoded = kwargs.get("encoder_outputs")
-        source = encoded.input_ids if encoded else input_ids
-        if guarantees is None:
-            guarantees = getattr(config, "guarantees", True) and bool(self.spellings.any())
-        if source is None or not guarantees:
-            if max_chars is not None:
-                raise ValueError("max_chars works only with the guarantees on")
-            return GenerationMixin.generate(self, input_ids, generation_config, **kwargs)
+    mask = encoded.mask if encoded else kwargs.get("attention_mask", source != model.config.pad_token_id).bool()
+    guards = make_guards(model, source, mask, kwargs.get("decoder_input_ids"), max_chars)
+    if arguments.keys() <= _SEARCH_ARGUMENTS and _is_plain(config) and config.eos_token_id == guards[0].eos:
+        return _search(model, source, mask, guards, config, max_chars)
 
-        mask = encoded.mask if encoded else kwargs.get("attention_mask", source != self.config.pad_token_id).bool()
-        guards = self.make_guards(source, mask, kwargs.get("decoder_input_ids"), max_chars)
-        if arguments.keys() <= _SEARCH_ARGUMENTS and _is_plain(config) and config.eos_token_id == guards[0].eos:
-            return self._search(source, mask, guards, config, max_chars)
+    candidates = max(_SAMPLING_CANDIDATES, config.top_k or 0) if config.do_sample else candidates_for(config.num_beams)
+    kwargs["logits_processor"] = LogitsProcessorList(
+        [*kwargs.get("logits_processor", []), GuardProcessor(guards, candidates)]
+    )
+    if "decoder_input_ids" in kwargs:
+        kwargs["decoder_input_ids"] = source.new_tensor([guard.prefix_ids for guard in guards])
+    output = stock(input_ids, generation_config, max_chars=max_chars, **kwargs)
+    if "streamer" not in kwargs:  # what has been streamed cannot be taken back
+        _settle_in_place(output if isinstance(output, Tensor) else output.sequences, guards, config)
+    return output
 
-        candidates = (
-            max(_SAMPLING_CANDIDATES, config.top_k or 0) if config.do_sample else candidates_for(config.num_beams)
-        )
-        kwargs["logits_processor"] = LogitsProcessorList(
-            [*kwargs.get("logits_processor", []), GuardProcessor(guards, candidates)]
-        )
-        if "decoder_input_ids" in kwargs:
-            kwargs["decoder_input_ids"] = source.new_tensor([guard.prefix_ids for guard in guards])
-        output = GenerationMixin.generate(self, input_ids, generation_config, max_chars=max_chars, **kwargs)
-        if "streamer" not in kwargs:  # what has been streamed cannot be taken back
-            self._settle_in_place(output if isinstance(output, Tensor) else output.sequences, guards, config)
-        return output
 
-    def _search(
-        self: "Model", ids: Tensor, mask: Tensor, guards: list[Guard], config: GenerationConfig, max_chars: int | None
-    ) -> Tensor:
-        settings = self.search_settings(config, len(guards[0].prefix_ids), max_chars)
-        count = config.num_return_sequences
-        sequences: list[list[int]] = [[]] * (len(guards) * count)
-        for rows, used in by_length(mask):
-            encoded = self.encoder(ids[rows][:, used], mask[rows][:, used])
-            found = beam_search(self, encoded, [guards[row] for row in rows], settings)
-            for row, headlines in zip(rows.tolist(), found, strict=True):
-                for rank in range(count):
-                    settled = guards[row].settle(headlines[min(rank, len(headlines) - 1)])
-                    sequences[row * count + rank] = guards[row].prefix_ids + settled
-        longest = max(map(len, sequences))
-        return ids.new_tensor([one + [self.config.pad_token_id] * (longest - len(one)) for one in sequences])
+def _search(
+    model: "Model", ids: Tensor, mask: Tensor, guards: list[Guard], config: GenerationConfig, max_chars: int | None
+) -> Tensor:
+    settings = search_settings(config, len(guards[0].prefix_ids), max_chars)
+    count = config.num_return_sequences
+    sequences: list[list[int]] = [[]] * (len(guards) * count)
+    for rows, used in by_length(mask):
+        encoded = model.encoder(ids[rows][:, used], mask[rows][:, used])
+        found = beam_search(model, encoded, [guards[row] for row in rows], settings)
+        for row, headlines in zip(rows.tolist(), found, strict=True):
+            for rank in range(count):
+                settled = guards[row].settle(headlines[min(rank, len(headlines) - 1)])
+                sequences[row * count + rank] = guards[row].prefix_ids + settled
+    longest = max(map(len, sequences))
+    return ids.new_tensor([one + [model.config.pad_token_id] * (longest - len(one)) for one in sequences])
 
-    def _settle_in_place(self: "Model", sequences: Tensor, guards: list[Guard], config: GenerationConfig) -> None:
-        start = len(guards[0].prefix_ids)
-        at_least = config.min_new_tokens or max(0, config.min_length - start)
-        for row, ids in enumerate(sequences[:, start:].tolist()):
-            settled = guards[row * len(guards) // len(sequences)].settle(ids, at_least)[: len(ids)]
-            sequences[row, start:] = sequences.new_tensor(settled + [config.pad_token_id] * (len(ids) - len(settled)))
+
+def _settle_in_place(sequences: Tensor, guards: list[Guard], config: GenerationConfig) -> None:
+    start = len(guards[0].prefix_ids)
+    at_least = config.min_new_tokens or max(0, config.min_length - start)
+    for row, ids in enumerate(sequences[:, start:].tolist()):
+        settled = guards[row * len(guards) // len(sequences)].settle(ids, at_least)[: len(ids)]
+        sequences[row, start:] = sequences.new_tensor(settled + [config.pad_token_id] * (len(ids) - len(settled)))

@@ -107,7 +107,7 @@ class GuardProcessor(LogitsProcessor):
     def __init__(self, guards: Sequence[Guard], candidates: int) -> None:
         self._guards, self._candidates = guards, candidates
 
-    def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:  # type: ignore[override]
+    def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:
         best, tokens = scores.topk(min(self._candidates, scores.shape[-1]))
         possible = best.isfinite().sum(-1).tolist()
         allowed = torch.full_like(scores, -torch.inf)

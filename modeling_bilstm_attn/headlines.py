@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from .generation import by_length
+from .generation import by_length, make_guards, search_settings
 from .modeling_bilstm_attn import IGNORED, BiLstmAttnForConditionalGeneration
 from .search import beam_search
 from .tokenization_bilstm_attn import BiLstmAttnTokenizer
@@ -51,7 +51,8 @@ class HeadlineWriter:
             kind = model_class.config_class.get_config_dict(folder)[0].get("model_type")
             if kind != model_class.config_class.model_type:
                 raise ValueError(f"its type is {kind}, not bilstm-attn")
-            model, report = model_class.from_pretrained(folder, output_loading_info=True)
+            loaded: Any = model_class.from_pretrained(folder, output_loading_info=True)
+            model, report = loaded
             tokenizer = BiLstmAttnTokenizer.from_pretrained(folder)
         except Exception as error:  # a damaged file raises anything: `tokenizers` has no narrower type
             raise ValueError(f"{folder}: cannot open this model: {' '.join(str(error).split())}") from error
@@ -77,7 +78,8 @@ class HeadlineWriter:
         results: list[list[Suggestion]] = []
         for batch in self._batches(articles):
             ids, mask = batch["input_ids"], batch["attention_mask"].bool()
-            opening, found = self._prefix(prefix, batch), {}
+            opening = self._prefix(prefix, batch)
+            found: dict[int, list[Suggestion]] = {}
             for rows, used in by_length(mask):
                 some = self._suggest(ids[rows][:, used], mask[rows][:, used], num, max_chars, opening)
                 found.update(zip(rows.tolist(), some, strict=True))
@@ -89,10 +91,8 @@ class HeadlineWriter:
     ) -> list[list[Suggestion]]:
         """Search again and again, each time steering away from the words already used."""
         model = self.model
-        guards = model.make_guards(ids, mask, None if prefix is None else prefix[:1], max_chars)
-        settings = model.search_settings(
-            model._prepare_generation_config(None)[0], len(guards[0].prefix_ids), max_chars
-        )
+        guards = make_guards(model, ids, mask, None if prefix is None else prefix[:1], max_chars)
+        settings = search_settings(model._prepare_generation_config(None)[0], len(guards[0].prefix_ids), max_chars)
         encoded = model.encoder(ids, mask)
         penalties = torch.zeros(len(ids), model.config.vocab_size, device=ids.device)
         chosen: list[dict[str, list[int]]] = [{} for _ in guards]

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from transformers import PreTrainedModel
+from transformers import GenerationConfig, GenerationMixin, PreTrainedModel
 from transformers import initialization as init
 from transformers.modeling_outputs import Seq2SeqLMOutput
 
@@ -15,7 +15,7 @@ from .classic_decoder import ClassicDecoder
 from .configuration_bilstm_attn import MAX_TOKEN_BYTES, BiLstmAttnConfig
 from .decoder import CopyDecoder, Prediction, Source, State, safe_log
 from .encoder import Encoder, EncoderOutput
-from .generation import HeadlineGenerationMixin
+from .generation import generate
 
 IGNORED = -100
 NO_LIMIT = 1_000_000
@@ -47,7 +47,7 @@ class DecoderCache:
         self.room = self.room[rows]
 
 
-class BiLstmAttnForConditionalGeneration(PreTrainedModel, HeadlineGenerationMixin):
+class BiLstmAttnForConditionalGeneration(PreTrainedModel, GenerationMixin):
     """A BiLSTM encoder and an attention LSTM decoder. Its logits are log-probabilities."""
 
     config: BiLstmAttnConfig
@@ -155,3 +155,34 @@ class BiLstmAttnForConditionalGeneration(PreTrainedModel, HeadlineGenerationMixi
             encoder_hidden_states=encoder_outputs.hidden_states,
         )
         return output.to_tuple() if return_dict is False else output
+
+    @torch.no_grad()
+    def generate(
+        self,
+        inputs: Tensor | None = None,
+        generation_config: GenerationConfig | None = None,
+        *,
+        max_chars: int | None = None,
+        guarantees: bool | None = None,
+        **kwargs: Any,
+    ) -> Any:
+        """As `GenerationMixin.generate`, with two more options.
+
+        Args:
+            max_chars: Write a complete headline of at most this many characters.
+            guarantees: Keep to the rules in `rules.py`. Defaults to the saved generation config, else to true.
+        """
+        return generate(self, inputs, generation_config, max_chars, guarantees, kwargs)
+
+    def _prepare_generation_config(
+        self, generation_config: GenerationConfig | None, **kwargs: Any
+    ) -> tuple[GenerationConfig, dict[str, Any]]:
+        config, arguments = super()._prepare_generation_config(generation_config, **kwargs)  # type: ignore[misc]
+        limits = [getattr(given, "max_length", None) for given in (generation_config, self.generation_config)]
+        if not (any(limits) or kwargs.get("max_length") or config.max_new_tokens):
+            config.max_new_tokens = self.config.max_target_length  # transformers' 20 would cut headlines short
+        return config, arguments
+
+    @classmethod
+    def _supports_default_dynamic_cache(cls) -> bool:
+        return False

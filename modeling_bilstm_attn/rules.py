@@ -20,7 +20,7 @@ _HALF_A_SCORE = re.compile(r"(\d+)[-–－]$")
 _NUMERAL = re.compile("[三四五六七八九]")
 _DIGITS = dict(zip("三四五六七八九", "3456789", strict=True))
 
-_CLOSERS = dict(["“”", "‘’", "《》", "〈〉", "（）", "()", "【】", "[]", "「」", "『』", "{}", '""', "''"])
+_CLOSERS = dict(zip("“‘《〈（(【[「『{\"'", "”’》〉）)】]」』}\"'", strict=True))
 _BRACKET = re.compile(rf"(?![a-zA-Z]'[a-z])[{re.escape(''.join([*_CLOSERS, *_CLOSERS.values()]))}]")
 PAUSES = " ，,、：:；;。.|｜"
 _LOOSE = PAUSES + "-–—－+&/·=@"

@@ -125,7 +125,8 @@ class BiLstmAttnTokenizer(TokenizersBackend):
             cut(clean(one, self._is_article), kwargs.get("max_length") if drops_the_end else None) for one in texts
         ]
         tensor_type = kwargs.pop("return_tensors", None)
-        batch = super()._encode_plus(words, **kwargs | {"is_split_into_words": True})
+        kwargs["is_split_into_words"] = True
+        batch = super()._encode_plus(words, **kwargs)
         data = dict(batch)
         if "offset_mapping" in data:
             rows = data.get("overflow_to_sample_mapping", range(len(texts)))

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from modeling_bilstm_attn import HeadlineWriter
 from modeling_bilstm_attn.cleaning import clean
+from modeling_bilstm_attn.generation import make_guards
 from modeling_bilstm_attn.rules import Rules
 
 PIECES = [
@@ -92,7 +93,7 @@ def test_a_token_limit_never_cuts_a_word(bundled, limit):
 def test_a_figure_that_truncation_cut_is_not_trusted(make_model, tokenizer):
     ids = tokenizer("比赛，" * 98 + "，2468。", truncation=True, return_tensors="pt")["input_ids"]
     cut_off = re.search(r"\d+", tokenizer.decode(ids[0]))
-    (guard,) = make_model().make_guards(ids, torch.ones_like(ids).bool(), None, None)
+    (guard,) = make_guards(make_model(), ids, torch.ones_like(ids).bool(), None, None)
     assert cut_off[0] != "2468"
     assert guard.extend(guard.opening, tokenizer.convert_tokens_to_ids("2")) is None
 

@@ -12,7 +12,7 @@ from .rouge import KINDS, rouge_scores
 _RESAMPLES = 1000
 
 
-class ChineseRouge(evaluate.Metric):  # type: ignore[misc]
+class ChineseRouge(evaluate.Metric):
     """ROUGE-1, -2 and -L: F1 in percent, averaged over articles."""
 
     def __init__(self, **kwargs: Any) -> None:

@@ -13,7 +13,7 @@ KINDS = ("rouge1", "rouge2", "rougeL")
 UNITS: dict[str, Callable[[str], Sequence[str]]] = {"char": list, "word": cut}
 
 
-class _Units(Tokenizer):  # type: ignore[misc]
+class _Units(Tokenizer):
     def __init__(self, unit: str) -> None:
         if unit not in UNITS:
             raise ValueError(f"unit must be one of {', '.join(UNITS)}, not {unit!r}")

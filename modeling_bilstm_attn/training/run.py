@@ -89,7 +89,7 @@ def train(
     logger.info("%d training and %d validation articles, %d tokens, %.1f million parameters", *sizes)
 
     args = training_arguments(str(folder), seed, recipe.mixed_precision)
-    writer.model.to(args.device)  # type: ignore[arg-type]
+    writer.model.to(args.device)
     folder.mkdir(parents=True, exist_ok=True)
     validator = Validator(writer, corpus["validation"], folder if args.process_index == 0 else None)
     if earlier:
