@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from .files import Row, numbered_lines
+from .files import Row
+from .table import records
 
 MARKER = "新浪体育讯"
 _LONGEST_TITLE = 60
-_LABELLED = re.compile("^(?:体育|娱乐|家居|房产|教育|时尚|时政|游戏|科技|财经) *\t", re.MULTILINE)
+_LABELLED = re.compile('^"?(?:体育|娱乐|家居|房产|教育|时尚|时政|游戏|科技|财经)"? *\t', re.MULTILINE)
 
 
 def is_cnews(text: str) -> bool:
@@ -15,9 +16,8 @@ def is_cnews(text: str) -> bool:
 
 
 def read_cnews(text: str) -> Iterator[Row]:
-    for number, line in numbered_lines(text):
-        label, _, body = line.partition("\t")
-        title, marker, article = body.partition(MARKER)
+    for number, (label, *body) in records(text, "\t"):
+        title, marker, article = "\t".join(body).partition(MARKER)
         if label.strip() != "体育":
             yield Row(number, skipped="not sports")
         elif not marker:

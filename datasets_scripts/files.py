@@ -5,7 +5,7 @@ import gzip
 import lzma
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -55,8 +55,3 @@ def read_text(path: Path) -> str:
             return decode(file.read(), str(path))
     except READ_ERRORS as error:
         raise unreadable(path, error) from error
-
-
-def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
-    """Lines that are not blank. Not `splitlines`, which also breaks at U+0085 and U+2028."""
-    return ((number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip())

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 from .cnews import is_cnews, read_cnews
@@ -20,7 +20,7 @@ def _is_jsonl(path: Path, text: str) -> bool:
     return format_suffix(path) in _JSON_SUFFIXES or bool(re.match(r'\s*\{\s*"', text))
 
 
-def read_pairs(path: Path) -> Iterator[Row]:
+def read_pairs(path: Path) -> Iterable[Row]:
     """The rows of a corpus file."""
     text = read_text(path)
     if _is_jsonl(path, text):
@@ -45,12 +45,15 @@ def read_articles(path: Path) -> list[tuple[str, str]]:
     return articles
 
 
-def read_predictions(path: Path) -> list[str]:
-    """A headline a line, where a blank line is an empty headline; or JSON Lines with `headline`."""
+def read_predictions(path: Path, count: int) -> list[str]:
+    """`count` headlines: one a line, where a blank line is an empty headline; or JSON Lines with `headline`."""
     text = read_text(path)
-    if not _is_jsonl(path, text):
-        return text.removesuffix("\n").split("\n")
-    headlines = [headline for _, (headline,) in read_fields(text, str(path), "headline")]
-    if not any(headlines):
-        raise InputError(f'{path}: no line has a "headline"')
-    return headlines
+    if _is_jsonl(path, text):
+        headlines = [headline for _, (headline,) in read_fields(text, str(path), "headline")]
+        if not any(headlines):
+            raise InputError(f'{path}: no line has a "headline"')
+    else:
+        headlines = text.removesuffix("\n").split("\n")
+    if len(headlines) < count or any(map(str.strip, headlines[count:])):
+        raise InputError(f"{path}: {len(headlines)} headlines for {count} articles")
+    return headlines[:count]

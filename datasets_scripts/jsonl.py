@@ -3,12 +3,14 @@
 import json
 from collections.abc import Iterator
 
-from .files import InputError, Row, numbered_lines
+from .files import InputError, Row
 
 
 def read_fields(text: str, name: str, *fields: str) -> Iterator[tuple[int, list[str]]]:
     """The given text fields of each line, in any letter case. A missing one is empty."""
-    for number, line in numbered_lines(text):
+    for number, line in enumerate(text.split("\n"), 1):  # not splitlines, which also breaks at U+0085 and U+2028
+        if not line.strip():
+            continue
         try:
             record = json.loads(line)
         except (ValueError, RecursionError) as error:

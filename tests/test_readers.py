@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from datasets_scripts.corpus import load_corpus, load_file, load_split
 from datasets_scripts.files import InputError
-from datasets_scripts.formats import read_articles
+from datasets_scripts.formats import read_articles, read_predictions
 from datasets_scripts.vectors import read_vectors
 
 ROWS = [
@@ -25,6 +25,7 @@ FILES = {
     "a.jsonl": "".join(json.dumps(row, ensure_ascii=False) + "\n\n" for row in ROWS),
     "headless.tsv": RAW_TSV,
     "titled.tsv": "体育稿件\n\nTitle\tARTICLE\n" + RAW_TSV,
+    "chinese.tsv": "标题\t正文\n" + RAW_TSV,
     "cnews.txt": "".join(f"体育\t{row['title']}新浪体育讯{row['article']}\n" for row in ROWS),
 }
 
@@ -82,6 +83,8 @@ def test_cnews_says_what_it_skipped(tmp_path, caplog):
         ("a.jsonl", b'{"title": "\\ud83d", "article": "b"}', "a.jsonl:1: .*surrogate"),
         ("a.jsonl", b'{"headline": "a", "article": "b"}', 'no usable row; 1 skipped: no "title"'),
         ("a.tsv", b"a\tb\nc\td\te\n", "a.tsv:2: found 3 column"),
+        ("a.tsv", b"a long article\ta title\n", "put the title first"),
+        ("a.tsv", b"title\ttext\tbody\na\tb\tc\n", "a.tsv:1: more than one column"),
         ("a.tsv", b"", "no usable row"),
         ("a.tsv", b"\x89PNG\x00\xff\xff\x00", "not text"),
     ],
@@ -133,3 +136,8 @@ def test_a_bad_vector_is_named(tmp_path, line):
     (tmp_path / "v.txt").write_text(f"其他 1 2\n{line}\n", "utf-8")
     with pytest.raises(InputError, match=r"v.txt:2: expected"):
         read_vectors(tmp_path / "v.txt", ["比赛"])
+
+
+def test_a_blank_prediction_keeps_its_place(tmp_path):
+    (tmp_path / "headlines.txt").write_text("夺冠\n\n退役\n\n \n", "utf-8")
+    assert read_predictions(tmp_path / "headlines.txt", 3) == ["夺冠", "", "退役"]

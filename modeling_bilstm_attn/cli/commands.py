@@ -62,8 +62,6 @@ def evaluate(args: Namespace) -> None:
 
     writer = None if args.predictions else _writer(args.model)
     rows = concatenate_datasets([load_split(path, args.split) for path in args.data])[:]
-    headlines = writer.write(rows["article"]) if writer else read_predictions(args.predictions)
-    if len(headlines) != len(rows["title"]):
-        raise InputError(f"{args.predictions}: {len(headlines)} headlines for {len(rows['title'])} articles")
+    headlines = writer.write(rows["article"]) if writer else read_predictions(args.predictions, len(rows["title"]))
     report = build_report(headlines, rows["title"], rows["article"], args.unit)
     print(json.dumps(report, indent=2) if args.json else format_report(report))

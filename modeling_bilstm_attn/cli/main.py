@@ -1,5 +1,6 @@
 """Runs a command, and turns what goes wrong into one line and an exit status."""
 
+import io
 import logging
 import os
 import sys
@@ -20,6 +21,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     keep_freed_memory()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # the C locale has no Chinese, and GBK no emoji
+        sys.stdout.reconfigure(encoding="utf-8" if sys.stdout.encoding == "ascii" else None, errors="replace")
     try:
         getattr(commands, args.command)(args)
         sys.stdout.flush()
