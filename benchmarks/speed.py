@@ -80,7 +80,7 @@ def our_generation(writer: HeadlineWriter, articles: list[str], beams: int, batc
 
 def our_training(data: Path, folder: Path) -> float:
     recipe = Recipe.load("default")
-    recipe.stages = [recipe.stages[0].model_copy(update={"epochs": 1, "validations": 1})]
+    recipe.stages = [recipe.stages[0].model_copy(update={"epochs": 1, "validations": 1, "min_steps": 1})]
     return train([data], folder, recipe)[-1]["articles_per_second"]
 
 

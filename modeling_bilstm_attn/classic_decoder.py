@@ -38,7 +38,8 @@ class ClassicDecoder(nn.Module):
             attention = masked_softmax(self.attention(h, source.keys[:, 0]).relu(), source.mask)  # [B, K, S]
             inputs = torch.cat([attention.to(dtype) @ source.states, self.feedback(distribution.to(dtype)).relu()], -1)
             _, h, c = run_lstm(self.lstm, inputs, h, c)
-            distribution = self.output(h).float().softmax(-1)
-            steps.append((distribution, attention, h))
-        write, attention, hidden = (torch.stack(part, 2).flatten(1, 2) for part in zip(*steps, strict=True))
-        return Prediction(write, torch.zeros_like(attention), attention, hidden), (h, c, distribution)
+            logits = self.output(h)
+            distribution = logits.float().softmax(-1)
+            steps.append((logits, attention, h))
+        logits, attention, hidden = (torch.stack(part, 2).flatten(1, 2) for part in zip(*steps, strict=True))
+        return Prediction(logits, torch.zeros_like(attention[..., :1]), attention, hidden), (h, c, distribution)

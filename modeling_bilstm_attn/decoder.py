@@ -34,21 +34,26 @@ class Source(NamedTuple):
 class Prediction(NamedTuple):
     """The next token's probability, split between writing and copying (See et al. 2017, section 2.2)."""
 
-    write: Tensor  # [B, K * T, G]
-    copy: Tensor  # [B, K * T, S]
+    logits: Tensor  # [B, K * T, G]
+    gate: Tensor  # [B, K * T, 1], the share that is copied
     attention: Tensor  # [B, K * T, S]
     hidden: Tensor  # [B, K * T, width]
 
+    def write_and_copy(self) -> tuple[Tensor, Tensor]:
+        """The probability of writing each id, [B, K * T, G], and of copying each position, [B, K * T, S]."""
+        return self.logits.float().softmax(-1) * (1 - self.gate), self.attention * self.gate
+
     def probabilities(self, columns: Tensor, width: int) -> Tensor:
         """[B, K * T, width], where copying position j adds to column `columns[:, j]`."""
-        write = F.pad(self.write, (0, width - self.write.shape[-1]))
-        return write.scatter_add_(-1, columns[:, None].expand_as(self.copy), self.copy)
+        write, copy = self.write_and_copy()
+        return F.pad(write, (0, width - write.shape[-1])).scatter_add_(-1, columns[:, None].expand_as(copy), copy)
 
     def probability_of(self, ids: Tensor, source_ids: Tensor) -> Tensor:
         """[B, K * T] for those tokens alone."""
-        size = self.write.shape[-1]
-        written = self.write.gather(-1, ids.clamp(0, size - 1)[..., None]).squeeze(-1) * (ids < size)
-        return written + (self.copy * (ids[..., None] == source_ids[:, None])).sum(-1)
+        size, gate = self.logits.shape[-1], self.gate[..., 0]
+        written = self.logits.log_softmax(-1).gather(-1, ids.clamp(0, size - 1)[..., None])[..., 0].float().exp()
+        copied = (self.attention * (ids[..., None] == source_ids[:, None])).sum(-1)
+        return (1 - gate) * written * (ids < size) + gate * copied
 
 
 def safe_log(probabilities: Tensor) -> Tensor:
@@ -127,8 +132,7 @@ class CopyDecoder(nn.Module):
         table = embeddings.weight[: self.output_vocab_size]
         logits = F.linear(self.dropout(self.output(both)) * _LOGIT_SCALE, table, self.output_bias)
         gate = self.copy_gate(both).float().sigmoid()
-        prediction = Prediction(logits.float().softmax(-1) * (1 - gate), attention * gate, attention, query)
-        return prediction, (h, c, match[:, :, -1], used[:, :, -1])
+        return Prediction(logits, gate, attention, query), (h, c, match[:, :, -1], used[:, :, -1])
 
     def _look(self, index: int, query: Tensor, source: Source, features: Tensor) -> tuple[Tensor, Tensor]:
         by_content = self.looks[index](query, source.keys[:, index])

@@ -4,10 +4,13 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import torch
 from torch import Tensor
 from transformers import GenerationConfig, GenerationMixin, LogitsProcessorList
 
+from .choosing import consensus, finish
 from .configuration_bilstm_attn import MAX_TOKEN_BYTES
+from .encoder import EncoderOutput
 from .guard import Guard, GuardProcessor, candidates_for
 from .search import Settings, beam_search
 
@@ -99,7 +102,7 @@ def generate(
     mask = encoded.mask if encoded else kwargs.get("attention_mask", source != model.config.pad_token_id).bool()
     guards = make_guards(model, source, mask, kwargs.get("decoder_input_ids"), max_chars)
     if arguments.keys() <= _SEARCH_ARGUMENTS and _is_plain(config) and config.eos_token_id == guards[0].eos:
-        return _search(model, source, mask, guards, config, max_chars)
+        return _padded(_search(model, source, mask, guards, config, max_chars), source, config.pad_token_id)
 
     candidates = max(_SAMPLING_CANDIDATES, config.top_k or 0) if config.do_sample else candidates_for(config.num_beams)
     kwargs["logits_processor"] = LogitsProcessorList(
@@ -107,32 +110,59 @@ def generate(
     )
     if "decoder_input_ids" in kwargs:
         kwargs["decoder_input_ids"] = source.new_tensor([guard.prefix_ids for guard in guards])
+    if "streamer" in kwargs:  # what has been streamed cannot be taken back
+        return stock(input_ids, generation_config, max_chars=max_chars, **kwargs)
+    chooses = config.num_return_sequences == 1 and config.num_beams > 1
+    if chooses:
+        kwargs["num_return_sequences"] = config.num_beams
     output = stock(input_ids, generation_config, max_chars=max_chars, **kwargs)
-    if "streamer" not in kwargs:  # what has been streamed cannot be taken back
-        _settle_in_place(output if isinstance(output, Tensor) else output.sequences, guards, config)
-    return output
+    return _finish_stock(model, output, model.encoder(source, mask) if max_chars else None, guards, config, chooses)
 
 
+def _padded(sequences: list[list[int]], like: Tensor, pad: int, width: int = 0) -> Tensor:
+    width = width or max(map(len, sequences))
+    return like.new_tensor([(ids + [pad] * width)[:width] for ids in sequences])
+
+
+@torch.inference_mode()
 def _search(
     model: "Model", ids: Tensor, mask: Tensor, guards: list[Guard], config: GenerationConfig, max_chars: int | None
-) -> Tensor:
+) -> list[list[int]]:
     settings = search_settings(config, len(guards[0].prefix_ids), max_chars)
     count = config.num_return_sequences
     sequences: list[list[int]] = [[]] * (len(guards) * count)
     for rows, used in by_length(mask):
-        encoded = model.encoder(ids[rows][:, used], mask[rows][:, used])
-        found = beam_search(model, encoded, [guards[row] for row in rows], settings)
-        for row, headlines in zip(rows.tolist(), found, strict=True):
-            for rank in range(count):
-                settled = guards[row].settle(headlines[min(rank, len(headlines) - 1)])
-                sequences[row * count + rank] = guards[row].prefix_ids + settled
-    longest = max(map(len, sequences))
-    return ids.new_tensor([one + [model.config.pad_token_id] * (longest - len(one)) for one in sequences])
+        encoded, some = model.encoder(ids[rows][:, used], mask[rows][:, used]), [guards[row] for row in rows]
+        found = finish(model, encoded if max_chars else None, some, beam_search(model, encoded, some, settings))
+        for row, guard, candidates in zip(rows.tolist(), some, found, strict=True):
+            ranks = (
+                [consensus(guard, candidates)] if count == 1 else [min(i, len(candidates) - 1) for i in range(count)]
+            )
+            sequences[row * count : (row + 1) * count] = [guard.prefix_ids + candidates[rank].ids for rank in ranks]
+    return sequences
 
 
-def _settle_in_place(sequences: Tensor, guards: list[Guard], config: GenerationConfig) -> None:
-    start = len(guards[0].prefix_ids)
+def _finish_stock(
+    model: "Model",
+    output: Any,
+    encoded: EncoderOutput | None,
+    guards: list[Guard],
+    config: GenerationConfig,
+    chooses: bool,
+) -> Any:
+    sequences = output if isinstance(output, Tensor) else output.sequences
+    start, each = len(guards[0].prefix_ids), len(sequences) // len(guards)
     at_least = config.min_new_tokens or max(0, config.min_length - start)
-    for row, ids in enumerate(sequences[:, start:].tolist()):
-        settled = guards[row * len(guards) // len(sequences)].settle(ids, at_least)[: len(ids)]
-        sequences[row, start:] = sequences.new_tensor(settled + [config.pad_token_id] * (len(ids) - len(settled)))
+    found = finish(model, encoded, guards, sequences[:, start:].unflatten(0, (-1, each)).tolist(), at_least)
+    rows, kept = [], []
+    for article, (guard, candidates) in enumerate(zip(guards, found, strict=True)):
+        for rank in [consensus(guard, candidates)] if chooses else range(each):
+            rows.append(article * each + rank)
+            kept.append(guard.prefix_ids + candidates[rank].ids)
+    sequences = _padded(kept, sequences, config.pad_token_id, sequences.shape[1])
+    if isinstance(output, Tensor):
+        return sequences
+    output.sequences = sequences
+    for name in output.keys() & {"sequences_scores", "beam_indices"}:
+        output[name] = output[name][rows]
+    return output

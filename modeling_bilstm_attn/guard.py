@@ -32,7 +32,7 @@ class Guard:
         max_chars: int | None,
         truncated: bool,
     ) -> None:
-        self._spellings, self._article_ids, self.eos, self._max_chars = spellings, article_ids, eos, max_chars
+        self.spellings, self._article_ids, self.eos, self._max_chars = spellings, article_ids, eos, max_chars
         self.prefix_ids = list(prefix_ids)
         self.opening = self.spell(prefix_ids)
         article = self.spell(article_ids).text
@@ -41,7 +41,7 @@ class Guard:
         self._rules = Rules(f"{article}\n{self.opening.text}")  # what the user gives counts as true
 
     def spell(self, ids: Sequence[int]) -> Draft:
-        data = b"".join([self._spellings[token] for token in ids])
+        data = b"".join([self.spellings[token] for token in ids])
         text, used = codecs.utf_8_decode(data, "replace", False)
         return Draft(text, data[used:])
 
@@ -49,10 +49,10 @@ class Guard:
         """The draft with one more token, or None if that breaks a rule."""
         if token == self.eos:
             return None if draft.pending or any(self._rules.faults(draft.text, len(draft.text))) else draft
-        data = draft.pending + self._spellings[token]
+        data = draft.pending + self.spellings[token]
         piece, used = codecs.utf_8_decode(data, "replace", False)
         text, pending = draft.text + piece, data[used:]
-        if not self._spellings[token] or (self._max_chars and len(text) + bool(pending) > self._max_chars):
+        if not self.spellings[token] or (self._max_chars and len(text) + bool(pending) > self._max_chars):
             return None
         if pending:
             return Draft(text, pending) if not piece and pending in self._rules.article.encode() else None
@@ -67,17 +67,17 @@ class Guard:
 
         The result is never longer. It has `at_least` tokens, or is `ids` itself.
         """
-        if self.eos in ids and self._can_end(body := ids[: ids.index(self.eos)]):
+        if self.eos in ids and self.can_end(body := ids[: ids.index(self.eos)]):
             return [*body, self.eos]
-        ends = [end for end in range(len(ids) - 1, max(at_least, 1) - 1, -1) if self._can_end(ids[:end])]
+        ends = [end for end in range(len(ids) - 1, max(at_least, 1) - 1, -1) if self.can_end(ids[:end])]
         if ends:
             pauses = [end for end in ends if 2 * end >= len(ids) and self.spell(ids[end : end + 1]).text in PAUSES]
             return [*ids[: (pauses or ends)[0]], self.eos]
-        if at_least or self._can_end(ids):
+        if at_least or self.can_end(ids):
             return ids
         return self._extract(max(1, len(ids) - 1)) or ids
 
-    def _can_end(self, ids: Sequence[int]) -> bool:
+    def can_end(self, ids: Sequence[int]) -> bool:
         return self.extend(self.spell([*self.prefix_ids, *ids]), self.eos) is not None
 
     def _extract(self, at_most: int) -> list[int]:

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from .choosing import consensus, finish
 from .generation import by_length, make_guards, search_settings
 from .modeling_bilstm_attn import IGNORED, BiLstmAttnForConditionalGeneration
 from .search import beam_search
@@ -68,7 +69,7 @@ class HeadlineWriter:
             headlines += self.tokenizer.batch_decode(ids, skip_special_tokens=True)
         return headlines
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def suggest(
         self, articles: Iterable[str], num: int = 5, max_chars: int | None = None, prefix: str = ""
     ) -> list[list[Suggestion]]:
@@ -97,9 +98,11 @@ class HeadlineWriter:
         penalties = torch.zeros(len(ids), model.config.vocab_size, device=ids.device)
         chosen: list[dict[str, list[int]]] = [{} for _ in guards]
         for _ in range(3 * num):
-            for row, headlines in enumerate(beam_search(model, encoded, guards, settings, penalties)):
-                penalties[row, headlines[0][:-1]] += _REUSE_PENALTY
-                for headline in map(guards[row].settle, headlines if len(chosen[row]) < num else []):
+            found = beam_search(model, encoded, guards, settings, penalties)
+            for row, candidates in enumerate(finish(model, encoded if max_chars else None, guards, found)):
+                best = candidates[consensus(guards[row], candidates)]
+                penalties[row, best.ids[:-1]] += _REUSE_PENALTY
+                for headline, _ in [best, *candidates] if len(chosen[row]) < num else []:
                     text = guards[row].spell(headline).text
                     if not any(_alike(text, other) for other in chosen[row]):
                         chosen[row][text] = headline

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from transformers import GenerationConfig, TextIteratorStreamer
 
 from modeling_bilstm_attn import generation
+from modeling_bilstm_attn.choosing import Candidate, consensus
 
 
 def texts(tokenizer, ids):
@@ -124,3 +125,18 @@ def test_scores_and_cross_attentions(make_model, batch):
 def test_unknown_option_is_an_error(make_model, batch):
     with pytest.raises(ValueError, match="num_beam"):
         make_model().generate(**batch, num_beam=3)
+
+
+def test_the_beam_most_like_the_others_is_chosen(make_model, tokenizer, batch):
+    (guard,) = generation.make_guards(
+        make_model(), batch["input_ids"][:1], batch["attention_mask"][:1].bool(), None, None
+    )
+    headlines = tokenizer(text_target=["地铁开通", "勇士险胜", "勇士险胜湖人", "险胜湖人"])["input_ids"]
+    assert consensus(guard, [Candidate(ids) for ids in headlines]) == 2
+
+
+def test_beam_scores_belong_to_the_chosen_headline(bundled, articles):
+    batch = bundled.tokenizer(articles[:5], padding=True, return_tensors="pt")
+    output = bundled.model.generate(**batch, return_dict_in_generate=True, output_scores=True)
+    steps = bundled.model.compute_transition_scores(output.sequences, output.scores, output.beam_indices)
+    torch.testing.assert_close(steps.sum(1) / (output.sequences[:, 1:] > 0).sum(1), output.sequences_scores)

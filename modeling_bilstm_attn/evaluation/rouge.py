@@ -23,10 +23,8 @@ class _Units(Tokenizer):
         return [token for token in self._split(text) if not token.isspace()]
 
 
-def rouge_scores(
-    predictions: Sequence[str], references: Sequence[str], unit: str = "char", kinds: Sequence[str] = KINDS
-) -> NDArray[np.float64]:
-    """Each article's scores: [articles, kinds]."""
-    scorer = RougeScorer(kinds, tokenizer=_Units(unit))
+def rouge_scores(predictions: Sequence[str], references: Sequence[str], unit: str = "char") -> NDArray[np.float64]:
+    """Each article's scores: [articles, 3], in the order of KINDS."""
+    scorer = RougeScorer(KINDS, tokenizer=_Units(unit))
     scores = map(scorer.score, references, predictions)
-    return 100 * np.array([[score[kind].fmeasure for kind in kinds] for score in scores], dtype=np.float64)
+    return 100 * np.array([[score[kind].fmeasure for kind in KINDS] for score in scores], dtype=np.float64)

@@ -13,9 +13,9 @@ from ..rules import Rules
 _LIMITED_SHARE = 0.4
 _MEAN_SLACK = 5
 _SAMPLES = 4
-_REWARD_WEIGHT = 4.0
+_REWARD_WEIGHT = 30.0
 _FAULT_COST = 0.05
-_TEMPERATURE = 1.0
+_TEMPERATURE = 0.7
 
 
 class Likelihood(nn.Module):
@@ -29,9 +29,9 @@ class Likelihood(nn.Module):
         cache = self.model.start(self.model.encoder(input_ids), max_chars=self._limits(labels))
         return {"loss": -self.model.log_probabilities(labels[:, None], cache).sum() / (labels != IGNORED).sum()}
 
-    def _limits(self, labels: Tensor) -> Tensor | None:
+    def _limits(self, labels: Tensor) -> Tensor:
         if not self.training:
-            return None
+            return torch.full_like(labels[:, 0], NO_LIMIT)
         lengths = self.model.count_characters(labels.clamp(min=0)).sum(-1)
         draws = torch.rand(2, len(labels), device=labels.device)
         slack = (-_MEAN_SLACK * (1 - draws[0]).log()).long()
@@ -44,7 +44,7 @@ class ExpectedRouge(Likelihood):
     def forward(self, input_ids: Tensor, labels: Tensor) -> dict[str, Tensor]:
         encoded, limits = self.model.encoder(input_ids), self._limits(labels)
         samples = self._sample(encoded, limits, labels.shape[1])
-        rewards = self._rewards(input_ids, labels, samples)
+        rewards = self._rewards(input_ids, labels, samples, limits)
         both = torch.cat([labels[:, None], samples], 1)
         totals = self.model.log_probabilities(both, self.model.start(encoded, 1 + _SAMPLES, limits)).sum(-1)
         advantages = rewards - rewards.mean(1, keepdim=True)
@@ -52,7 +52,7 @@ class ExpectedRouge(Likelihood):
         return {"loss": loss}
 
     @torch.no_grad()
-    def _sample(self, encoded: EncoderOutput, limits: Tensor | None, steps: int) -> Tensor:
+    def _sample(self, encoded: EncoderOutput, limits: Tensor, steps: int) -> Tensor:
         """[B, K, steps], with IGNORED after each end."""
         config, source_ids = self.model.config, encoded.input_ids
         self.model.decoder.eval()
@@ -61,9 +61,9 @@ class ExpectedRouge(Likelihood):
         drawn = []
         for _ in range(steps):
             prediction, cache = self.model.step(ids, cache)
-            size = prediction.write.shape[-1]
+            size = prediction.logits.shape[-1]
             # Inverting the running sum is several times faster than torch.multinomial.
-            sums = torch.cat([prediction.write, prediction.copy], -1).pow(1 / _TEMPERATURE).cumsum(-1)
+            sums = torch.cat(prediction.write_and_copy(), -1).pow(1 / _TEMPERATURE).cumsum(-1)
             picks = torch.searchsorted(sums, torch.rand_like(sums[..., -1:]) * sums[..., -1:])[..., 0]
             ids = torch.where(picks < size, picks, source_ids.gather(1, (picks - size).clamp(min=0)))[..., None]
             drawn.append(ids)
@@ -71,15 +71,16 @@ class ExpectedRouge(Likelihood):
         samples = torch.cat(drawn, -1)
         return samples.masked_fill(F.pad((samples == config.eos_token_id).cumsum(-1), (1, -1)) > 0, IGNORED)
 
-    def _rewards(self, input_ids: Tensor, labels: Tensor, samples: Tensor) -> Tensor:
+    def _rewards(self, input_ids: Tensor, labels: Tensor, samples: Tensor, limits: Tensor) -> Tensor:
         articles, titles, texts = (
             self.tokenizer.backend_tokenizer.decode_batch(ids.clamp(min=0).flatten(0, -2).tolist())
             for ids in (input_ids, labels, samples)
         )
+        rooms = limits.repeat_interleave(_SAMPLES).tolist()
         references = [title for title in titles for _ in range(_SAMPLES)]
-        scores = rouge_scores(texts, references, kinds=("rouge1", "rouge2")).mean(1) / 100
+        scores = rouge_scores([text[:room] for text, room in zip(texts, rooms, strict=True)], references).mean(1) / 100
         rules = [Rules(article) for article in articles]
-        faults = [any(rules[i // _SAMPLES].faults(text)) for i, text in enumerate(texts)]
+        faults = [len(text) > rooms[i] or any(rules[i // _SAMPLES].faults(text)) for i, text in enumerate(texts)]
         rewards = torch.tensor(scores, dtype=torch.float32) - _FAULT_COST * torch.tensor(faults)
         return rewards.view(-1, _SAMPLES).to(samples.device)
 

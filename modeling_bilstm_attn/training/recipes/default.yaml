@@ -33,3 +33,12 @@ stages:
     max_grad_norm: 1.0 # 0 turns clipping off
     validations: 10 # evenly spaced
     patience: 4 # stop after this many that improve neither ROUGE nor the loss
+
+  - objective: rouge # of headlines that the model samples; about three times as slow
+    epochs: 2
+    min_steps: 300
+    time_share: 2
+    learning_rate: 0.0005
+    warmup_steps: 20
+    decay_share: 0.8
+    validations: 6

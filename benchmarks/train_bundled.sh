@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Trains the bundled model on two CPU cores. The argument is a folder with sports/, news/, cnews/ and vectors/.
+set -euo pipefail
+data=${1:?usage: make model DATA=folder}
+export OMP_NUM_THREADS=1 ACCELERATE_USE_CPU=true GLOO_SOCKET_IFNAME=lo
+
+# Each argument is SOURCE:TIMES. A source that is given several times counts as many.
+mix() {
+    sources=()
+    for entry; do
+        for _ in $(seq "${entry#*:}"); do sources+=(--data "$data/${entry%:*}"); done
+    done
+}
+
+train() {
+    torchrun --nnodes 1 --nproc_per_node 2 --master_addr 127.0.0.1 --local_addr 127.0.0.1 \
+        train.py --overwrite "${sources[@]}" "$@"
+}
+
+python benchmarks/bert_vectors.py runs/bert.txt
+mix sports:2 news:1 cnews/cnews.train.txt:3
+train --recipe benchmarks/bundled-1.yaml --vectors runs/bert.txt --vectors "$data/vectors/zh.300d.txt.gz" \
+    --output-dir runs/stage1
+mix sports:3 news:1 cnews/cnews.train.txt:6
+train --recipe benchmarks/bundled-2.yaml --from runs/stage1 --output-dir runs/stage2
+cp runs/stage2/{config.json,generation_config.json,model.safetensors,tokenizer.json,tokenizer_config.json} \
+    modeling_bilstm_attn/pretrained/
