@@ -25,6 +25,7 @@ _BRACKET = re.compile(rf"(?![a-zA-Z]'[a-z])[{re.escape(''.join([*_CLOSERS, *_CLO
 PAUSES = " ，,、：:；;。.|｜"
 _LOOSE = PAUSES + "-–—－+&/·=@"
 _JOINING_WORDS = set("与 和 及 或 以及 被 把 在 向 从 为 于 但 而 因 因为 是 让 基于 对于 关于".split())
+_FRAGMENT = re.compile(r"[ ，,！!][\u4e00-\u9fff]{1,3}$")
 _STUTTER = re.compile(
     rf"^[{re.escape(_LOOSE)}！!？?]|[{re.escape(PAUSES)}][{re.escape(PAUSES.strip())}]|  |[“‘《（(【\[][ ”’》）)】\]]"
 )
@@ -49,6 +50,10 @@ def _unclosed(text: str) -> list[str] | None:
         else:
             return None
     return owed
+
+
+def _dangles(text: str) -> bool:
+    return text[-1] in _LOOSE or cut(text[-6:])[-1] in _JOINING_WORDS or bool(_FRAGMENT.search(text))
 
 
 class Rules:
@@ -82,9 +87,7 @@ class Rules:
             yield "dateline"
         if finished and not any(map(str.isalnum, text)):
             yield "empty"
-        elif finished and (
-            text[-1] in _LOOSE or cut(text[-6:])[-1] in _JOINING_WORDS or self._ends_inside_a_word(text)
-        ):
+        elif finished and (_dangles(text) or self._ends_inside_a_word(text)):
             yield "ending"
         if any(absent_names(text, self.article, start)):
             yield "name"

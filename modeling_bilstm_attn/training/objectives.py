@@ -1,5 +1,7 @@
 """What a stage minimises. Shapes: B articles, K headlines for each, T steps."""
 
+import copy
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -13,7 +15,9 @@ from ..rules import Rules
 _LIMITED_SHARE = 0.4
 _MEAN_SLACK = 5
 _SAMPLES = 4
-_REWARD_WEIGHT = 30.0
+_REWARD_WEIGHT = 40.0
+_ENDING_WEIGHT = 0.015
+_WORST_ENDING = -5.0
 _FAULT_COST = 0.05
 _TEMPERATURE = 0.7
 
@@ -41,10 +45,14 @@ class Likelihood(nn.Module):
 class ExpectedRouge(Likelihood):
     """Adds REINFORCE on sampled headlines' ROUGE, against the mean of an article's samples (Paulus et al. 2018)."""
 
+    def __init__(self, writer: HeadlineWriter) -> None:
+        super().__init__(writer)
+        self.judge = copy.deepcopy(writer.model).requires_grad_(False)
+
     def forward(self, input_ids: Tensor, labels: Tensor) -> dict[str, Tensor]:
         encoded, limits = self.model.encoder(input_ids), self._limits(labels)
         samples = self._sample(encoded, limits, labels.shape[1])
-        rewards = self._rewards(input_ids, labels, samples, limits)
+        rewards = self._rewards(input_ids, labels, samples, limits) + _ENDING_WEIGHT * self._endings(input_ids, samples)
         both = torch.cat([labels[:, None], samples], 1)
         totals = self.model.log_probabilities(both, self.model.start(encoded, 1 + _SAMPLES, limits)).sum(-1)
         advantages = rewards - rewards.mean(1, keepdim=True)
@@ -70,6 +78,14 @@ class ExpectedRouge(Likelihood):
         self.model.decoder.train(self.training)
         samples = torch.cat(drawn, -1)
         return samples.masked_fill(F.pad((samples == config.eos_token_id).cumsum(-1), (1, -1)) > 0, IGNORED)
+
+    @torch.no_grad()
+    def _endings(self, input_ids: Tensor, samples: Tensor) -> Tensor:
+        """How likely the stage's starting model is to stop there. ROUGE alone rewards tacking on a keyword."""
+        judge = self.judge.eval()
+        chances = judge.log_probabilities(samples, judge.start(judge.encoder(input_ids), _SAMPLES))
+        ends = samples == judge.config.eos_token_id
+        return torch.where(ends.any(-1), (chances * ends).sum(-1).clamp(min=_WORST_ENDING), _WORST_ENDING)
 
     def _rewards(self, input_ids: Tensor, labels: Tensor, samples: Tensor, limits: Tensor) -> Tensor:
         articles, titles, texts = (
