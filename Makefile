@@ -5,7 +5,7 @@ INSTALLED := .venv/installed
 .PHONY: demo test lint model
 
 demo: $(INSTALLED)
-	@$(BIN)/bilstm-attn generate examples/football.txt
+	@$(BIN)/bilstm-attn generate --format text examples/football.txt
 
 test: $(INSTALLED)
 	$(BIN)/pytest -q

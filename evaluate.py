@@ -6,7 +6,7 @@ from importlib.util import module_from_spec
 from pathlib import Path
 
 if __name__ == "__main__":
-    from modeling_bilstm_attn.cli.main import main
+    from bilstm_attn_cli.main import main
 
     sys.exit(main(["evaluate", *sys.argv[1:]]))
 

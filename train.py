@@ -2,7 +2,7 @@
 
 import sys
 
-from modeling_bilstm_attn.cli.main import main
+from bilstm_attn_cli.main import main
 
 if __name__ == "__main__":
     sys.exit(main(["train", *sys.argv[1:]]))

@@ -23,5 +23,4 @@ train --recipe benchmarks/bundled-1.yaml --vectors runs/bert.txt --vectors "$dat
     --output-dir runs/stage1
 mix sports:5 news:1 cnews/cnews.train.txt:8
 train --recipe benchmarks/bundled-2.yaml --from runs/stage1 --output-dir runs/stage2
-cp runs/stage2/{config.json,generation_config.json,model.safetensors,tokenizer.json,tokenizer_config.json} \
-    modeling_bilstm_attn/pretrained/
+python benchmarks/bundle.py runs/stage2

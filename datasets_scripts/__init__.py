@@ -1,1 +1,1 @@
-"""Users' files to rows and to `datasets.Dataset`. `corpus.load_corpus` is the way in."""
+"""Users' files to rows and to `datasets.Dataset`. `formats.read_rows` and `corpus.load_corpus` are the ways in."""

@@ -1,28 +1,49 @@
-"""cnews: `label<TAB>title新浪体育讯article`, of which the sports lines are kept."""
+"""cnews: `label<TAB>title新浪体育讯article`, with 新浪娱乐讯 and the like in other categories."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
-from .files import Row
+from .rows import Row
 from .table import records
 
-MARKER = "新浪体育讯"
+CATEGORIES = (
+    "体育",
+    "娱乐",
+    "家居",
+    "房产",
+    "教育",
+    "时尚",
+    "时政",
+    "游戏",
+    "科技",
+    "财经",
+    "彩票",
+    "星座",
+    "社会",
+    "股票",
+)
 _LONGEST_TITLE = 60
-_LABELLED = re.compile('^"?(?:体育|娱乐|家居|房产|教育|时尚|时政|游戏|科技|财经)"? *\t', re.MULTILINE)
+_MARKER = re.compile(f"新浪(?:{'|'.join(CATEGORIES)}|乐居|女性|数码|手机)讯")
+_LABELLED = re.compile(f'^"?(?:{"|".join(CATEGORIES)})"? *\t', re.MULTILINE)
 
 
-def is_cnews(text: str) -> bool:
-    return bool(_LABELLED.search(text[:1000]))
+def is_cnews(head: str) -> bool:
+    """Labels from the start, and not under a header that names columns."""
+    labelled = _LABELLED.search(head[:1000])
+    return labelled is not None and "\t" not in head[: labelled.start()].replace("\t\n", "").strip()
 
 
-def read_cnews(text: str) -> Iterator[Row]:
-    for number, (label, *body) in records(text, "\t"):
-        title, marker, article = "\t".join(body).partition(MARKER)
-        if label.strip() != "体育":
-            yield Row(number, skipped="not sports")
-        elif not marker:
-            yield Row(number, skipped=f"no {MARKER}")
-        elif len(title) > _LONGEST_TITLE:
-            yield Row(number, skipped=f"{MARKER} too late to end a title")
-        else:
-            yield Row(number, title, article)
+def other_category(label: str, wanted: Sequence[str]) -> str:
+    """Why a corpus leaves this label out, if it does."""
+    return "" if "all" in wanted or label in wanted else f"not {' or '.join(wanted)} (see --category)"
+
+
+def read_cnews(blocks: Iterable[str], name: str, categories: Sequence[str]) -> Iterator[Row]:
+    for number, (label, *body) in records(blocks, "\t", name):
+        title, article, skipped = "", "\t".join(body), "no marker such as 新浪体育讯"
+        if marker := _MARKER.search(article):
+            skipped = f"{marker[0]} too late to end a title"
+            if marker.start() <= _LONGEST_TITLE:
+                title, article, skipped = article[: marker.start()], article[marker.end() :], ""
+        fields = {"label": label.strip(), "title": title, "article": article}
+        yield Row(f"{name}:{number}", fields, skipped=other_category(label.strip(), categories) or skipped)

@@ -1,94 +1,111 @@
-"""Files and folders of splits to datasets with the columns `title` and `article`.
-
-Files are read afresh each time, so no cache can go stale.
-"""
+"""Sources to datasets with the columns `title` and `article`. Files are read afresh each time."""
 
 import logging
 import random
-import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from uuid import uuid4
 
-from datasets import Dataset, DatasetDict, concatenate_datasets
+import pyarrow
+from datasets import Dataset, DatasetDict
 
-from .files import InputError, format_suffix
-from .formats import DATA_SUFFIXES, read_pairs
+from .files import InputError
+from .formats import find_splits, read_rows, split_rows
+from .rows import DEFAULT_OPTIONS, ReadOptions, Row
 
 logger = logging.getLogger(__name__)
 
-_SPLITS = {"train": "train", "test": "test"} | dict.fromkeys(["validation", "valid", "val", "dev"], "validation")
+Pairs = list[tuple[str, str]]
+
 _HELD_OUT_SHARE = 0.05
 _HELD_OUT_MOST = 500
+_CHUNK = 5000
 
 
-def load_file(path: Path) -> Dataset:
-    """The usable rows of one file. Logs how many were kept, and why the others were not."""
-    columns: dict[str, list[str]] = {"title": [], "article": []}
+def _usable(rows: Iterable[Row], name: str) -> Pairs:
+    """Logs how many rows were kept, and why the others were not."""
+    pairs: Pairs = []
     skipped: Counter[str] = Counter()
-    first_line: dict[str, int] = {}
-    for row in read_pairs(path):
-        pair = {"title": row.title.strip(), "article": row.article.strip()}
-        if reason := row.skipped or next((f'no "{key}"' for key, value in pair.items() if not value), ""):
+    first: dict[str, str] = {}
+    for row in rows:
+        if row.fault:
+            raise InputError(f"{row.place}: {row.fault}")
+        title, article = row.title.strip(), row.article.strip()
+        if reason := row.skipped or ("" if title and article else "no article" if title else "no title"):
             skipped[reason] += 1
-            first_line.setdefault(reason, row.line)
-            continue
-        for key, value in pair.items():
-            columns[key].append(value)
-    kept = len(columns["title"])
-    reasons = "".join(f"; {n} skipped: {why} (first on line {first_line[why]})" for why, n in skipped.most_common())
-    if not kept:
-        raise InputError(f"{path}: no usable row{reasons}")
-    logger.info("%s: kept %d of %d rows%s", path, kept, kept + skipped.total(), reasons)
-    return Dataset.from_dict(columns)
+            first.setdefault(reason, row.place)
+        else:
+            pairs.append((title, article))
+    reasons = "".join(f"; {n} skipped: {why} (first at {first[why]})" for why, n in skipped.most_common())
+    if not pairs:
+        raise InputError(f"{name}: no usable row{reasons}")
+    logger.info("%s: kept %d of %d rows%s", name, len(pairs), len(pairs) + skipped.total(), reasons)
+    return pairs
 
 
-def _split_files(folder: Path) -> dict[str, list[Path]]:
-    files: dict[str, list[Path]] = {}
-    for path in sorted(folder.iterdir()):
-        splits = {_SPLITS[word] for word in re.findall("[a-z]+", path.name.lower()) if word in _SPLITS}
-        if splits and format_suffix(path) in DATA_SUFFIXES and not path.name.startswith("."):
-            if len(splits) > 1:
-                raise InputError(f"{path}: the name fits more than one split ({', '.join(sorted(splits))})")
-            files.setdefault(splits.pop(), []).append(path)
-    return files
+def _dataset(pairs: Pairs) -> Dataset:
+    chunks = (zip(*pairs[start : start + _CHUNK], strict=True) for start in range(0, len(pairs), _CHUNK))
+    # Left to itself, `datasets` would pickle and hash all the text for a fingerprint.
+    table = pyarrow.concat_tables(pyarrow.table(list(map(list, chunk)), ["title", "article"]) for chunk in chunks)
+    return Dataset(table, fingerprint=uuid4().hex)
 
 
-def load_split(path: Path, split: str) -> Dataset:
-    """One split of a folder, or the whole of a file."""
-    if not path.is_dir():
-        return load_file(path)
-    files = _split_files(path)
-    if not (wanted := files.get(_SPLITS.get(split, split))):
-        raise InputError(f"{path}: no {split} file, such as {split}.jsonl (splits found: {', '.join(files) or 'none'})")
-    return concatenate_datasets([load_file(file) for file in wanted])
+def load_pairs(path: str | Path, split: str = "test", options: ReadOptions = DEFAULT_OPTIONS) -> Pairs:
+    """The titles and articles of one split of a source, or of the whole of one that has none."""
+    return _usable(read_rows(path, split, options, titled=True), str(path))
 
 
-def _hold_out(rows: Dataset, seed: int, path: Path) -> tuple[Dataset, Dataset]:
-    articles = rows["article"][:]
-    distinct = list(dict.fromkeys(articles))  # copies of an article stay on one side
+def load_split(path: str | Path, split: str = "test", options: ReadOptions = DEFAULT_OPTIONS) -> Dataset:
+    return _dataset(load_pairs(path, split, options))
+
+
+def _key(article: str) -> int:
+    return hash("".join(article.split()))
+
+
+def _hold_out(pairs: Pairs, seed: int, path: Path) -> tuple[Pairs, Pairs]:
+    distinct = list(dict.fromkeys(article for _, article in pairs))  # copies of an article stay on one side
     if len(distinct) < 2:
         raise InputError(f"{path}: training needs two or more different articles, to keep one for validation")
     count = min(_HELD_OUT_MOST, max(1, round(len(distinct) * _HELD_OUT_SHARE)))
     held = set(random.Random(seed).sample(distinct, count))
-    return (
-        rows.select([i for i, article in enumerate(articles) if article not in held]),
-        rows.select([i for i, article in enumerate(articles) if article in held]),
-    )
+    return [pair for pair in pairs if pair[1] not in held], [pair for pair in pairs if pair[1] in held]
 
 
-def load_corpus(paths: Sequence[str | Path], seed: int = 0) -> DatasetDict:
-    """`train` and `validation` from files and folders. A source with no validation file gives up 5% of its rows."""
-    parts = []
-    for path in map(Path, paths):
-        train = load_split(path, "train")
-        if path.is_dir() and "validation" in _split_files(path):
-            parts.append((train, load_split(path, "validation")))
-        else:
-            parts.append(_hold_out(train, seed, path))
-    # A source given twice counts twice in training, but once in validation.
-    validations = {Path(path).resolve(): validation for path, (_, validation) in zip(paths, parts, strict=True)}
-    return DatasetDict(
-        train=concatenate_datasets([train for train, _ in parts]),
-        validation=concatenate_datasets(list(validations.values())),
-    )
+def _load_source(path: Path, seed: int, options: ReadOptions) -> tuple[Pairs, Pairs, list[str]]:
+    """Its training and validation pairs, and its test articles."""
+    splits = find_splits(path, options, titled=True)
+
+    def load(split: str) -> Pairs:
+        return _usable(
+            split_rows(path, splits, split, options, True), f"{path} ({split})" if splits.get(split) else str(path)
+        )
+
+    train = load("train")
+    train, validation = (train, load("validation")) if "validation" in splits else _hold_out(train, seed, path)
+    test = [row.article for row in split_rows(path, splits, "test", options, False)] if "test" in splits else []
+    return train, validation, test
+
+
+def load_corpus(paths: Sequence[str | Path], seed: int = 0, options: ReadOptions = DEFAULT_OPTIONS) -> DatasetDict:
+    """`train` and `validation`. A source with no validation split gives up 5% of its rows.
+
+    A source given twice counts twice in training, but once in validation.
+    """
+    distinct = {Path(path).resolve(): Path(path) for path in paths}
+    sources = {whole: _load_source(path, seed, options) for whole, path in distinct.items()}
+    validation = [pair for _, pairs, _ in sources.values() for pair in pairs]
+    unseen = {_key(article) for _, article in validation}
+    unseen.update(_key(article) for _, _, test in sources.values() for article in test)
+    train: Pairs = []
+    for path in paths:
+        pairs = sources[Path(path).resolve()][0]
+        train += (kept := [pair for pair in pairs if _key(pair[1]) not in unseen])
+        if len(kept) < len(pairs):
+            logger.info(
+                "%s: dropped %d training rows that also occur in validation or test", path, len(pairs) - len(kept)
+            )
+    if not train:
+        raise InputError(f"{paths[0]}: every training row also occurs in validation or test")
+    return DatasetDict(train=_dataset(train), validation=_dataset(validation))

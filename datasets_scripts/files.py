@@ -1,34 +1,40 @@
-"""Files to text, and the row that every format is read into."""
+"""Files to text, a block at a time."""
 
 import bz2
+import codecs
 import gzip
+import io
 import lzma
 import re
+import sys
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any
 
 import charset_normalizer
 
-_OPENERS: dict[str, Callable[..., IO[bytes] | gzip.GzipFile]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+STDIN = Path("-")
+MAX_LINE_CHARS = 64_000_000
 READ_ERRORS = (OSError, EOFError, lzma.LZMAError, zlib.error)
+
+_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_BLOCK = 2**23
+_LAST_BREAK = re.compile(rb'.*[\n ",]', re.DOTALL)  # in UTF-8 and GBK these bytes are never part of a character
 
 
 class InputError(ValueError):
     """A fault in what the user gave. The message is one line and names the place."""
 
 
-class Row(NamedTuple):
-    line: int
-    title: str = ""
-    article: str = ""
-    skipped: str = ""  # why the format itself rules this row out
+def name_of(path: Path) -> str:
+    return "standard input" if path == STDIN else str(path)
 
 
-def open_binary(path: Path) -> IO[bytes] | gzip.GzipFile:
-    """Open a file, compressed or not."""
-    return _OPENERS.get(path.suffix.lower(), open)(path, "rb")
+def open_binary(path: Path) -> AbstractContextManager[IO[bytes]]:
+    """Open a file, compressed or not, or standard input for `-`."""
+    return nullcontext(sys.stdin.buffer) if path == STDIN else _OPENERS.get(path.suffix.lower(), open)(path, "rb")
 
 
 def format_suffix(path: Path) -> str:
@@ -37,21 +43,60 @@ def format_suffix(path: Path) -> str:
 
 
 def unreadable(path: Path, error: Exception) -> InputError:
-    return InputError(f"{path}: {getattr(error, 'strerror', None) or error}")
+    return InputError(f"{name_of(path)}: {getattr(error, 'strerror', None) or error}")
 
 
-def decode(data: bytes, name: str) -> str:
+def too_long(place: str) -> InputError:
+    return InputError(f"{place}: over the limit of {MAX_LINE_CHARS:,} characters for a line, a row or a whole text")
+
+
+def _encoding_of(start: bytes) -> str:
+    if len(start) == _BLOCK and (whole := _LAST_BREAK.match(start)):
+        start = start[: whole.end() // 2 * 2]  # even, for UTF-16
     match = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "gb18030"], threshold=10, preemptive_behaviour=False
+        start, cp_isolation=["utf_8", "utf_16", "gb18030"], threshold=10, preemptive_behaviour=False
     ).best()
-    if match is None or "\0" in str(match):
-        raise InputError(f"{name}: not text in UTF-8, GBK or UTF-16")
-    return re.sub("\r\n?", "\n", str(match))
+    return match.encoding if match else "utf_8"
 
 
-def read_text(path: Path) -> str:
+def read_blocks(path: Path, encoding: str | None = None) -> Iterator[str]:
+    """The text in blocks of whole lines, with `\\n` for each line break."""
+    line, rest = 1, ""
     try:
         with open_binary(path) as file:
-            return decode(file.read(), str(path))
+            data = file.read(_BLOCK)
+            decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding or _encoding_of(data))(), True)
+            while data:
+                following = file.read(_BLOCK)
+                rest += decoder.decode(data, final=not following)
+                if "\0" in rest:
+                    raise InputError(f"{name_of(path)}: not text, or UTF-16 with no BOM (pass --encoding utf-16-le)")
+                end = rest.rfind("\n") + 1 if following else len(rest)
+                if (rest.find("\n") + 1 or len(rest)) > MAX_LINE_CHARS:
+                    raise too_long(f"{name_of(path)}:{line}")
+                if end:
+                    yield rest[:end].removeprefix("\ufeff")
+                line, rest, data = line + rest.count("\n", 0, end), rest[end:], following
+    except UnicodeDecodeError as error:
+        line += error.object.count(b"\n", 0, error.start)
+        wanted = encoding or "UTF-8, GBK or UTF-16; if it is in another encoding, name that with --encoding"
+        raise InputError(f"{name_of(path)}:{line}: not text in {wanted}") from error
     except READ_ERRORS as error:
         raise unreadable(path, error) from error
+
+
+def numbered_lines(blocks: Iterable[str]) -> Iterator[tuple[int, str]]:
+    # Not splitlines, which also breaks at U+0085 and U+2028.
+    return enumerate((line for block in blocks for line in block.removesuffix("\n").split("\n")), 1)
+
+
+def joined(blocks: Iterable[str], name: str) -> str:
+    text = ""
+    for block in blocks:
+        if len(text := text + block) > MAX_LINE_CHARS:
+            raise too_long(name)
+    return text
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    return joined(read_blocks(path, encoding), name_of(path))

@@ -1,59 +1,120 @@
-"""Which reader a file goes to."""
+"""The one reader: a source to its splits, and each of those to rows by its format."""
 
 import re
-import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from .cnews import is_cnews, read_cnews
-from .files import InputError, Row, decode, format_suffix, read_text
-from .jsonl import read_fields, read_jsonl
-from .table import read_table
+from .files import InputError, format_suffix, name_of, read_blocks
+from .json_records import is_json, read_json
+from .lcsts import is_lcsts, read_lcsts
+from .rows import DEFAULT_OPTIONS, ReadOptions, Row, fill, listed
+from .table import is_table, read_table
+from .texts import read_folder, read_lines, read_one, text_files
 
-_JSON_SUFFIXES = {".jsonl", ".ndjson", ".json"}
-_TABLE_SUFFIXES = {".tsv", ".csv"}
-DATA_SUFFIXES = _JSON_SUFFIXES | _TABLE_SUFFIXES | {".txt"}
-STDIN = Path("-")
+Reader = Callable[[], Iterator[Row]]
 
-
-def _is_jsonl(path: Path, text: str) -> bool:
-    return format_suffix(path) in _JSON_SUFFIXES or bool(re.match(r'\s*\{\s*"', text))
-
-
-def read_pairs(path: Path) -> Iterable[Row]:
-    """The rows of a corpus file."""
-    text = read_text(path)
-    if _is_jsonl(path, text):
-        return read_jsonl(text, str(path))
-    return read_cnews(text) if is_cnews(text) else read_table(text, str(path))
+WHOLE = ""  # the split of a source that has none
+_BY_SUFFIX = {".jsonl": "json", ".ndjson": "json", ".json": "json", ".tsv": "table", ".csv": "table"}
+_DATA_SUFFIXES = {*_BY_SUFFIX, ".txt", ".xlsx", ".parquet"}
+_SPLITS = {"train": "train", "test": "test"} | dict.fromkeys(["validation", "valid", "val", "dev"], "validation")
 
 
-def read_articles(path: Path) -> list[tuple[str, str]]:
-    """Each article of a file, or of standard input for `-`, after its place (`file:line`)."""
-    name = "standard input" if path == STDIN else str(path)
-    text = decode(sys.stdin.buffer.read(), name) if path == STDIN else read_text(path)
-    if _is_jsonl(path, text):
-        articles = [(f"{name}:{line}", article) for line, (article,) in read_fields(text, name, "article")]
-    elif is_cnews(text):
-        raise InputError(f"{name}: this is a cnews corpus, not one article; give it to train or evaluate")
-    elif format_suffix(path) in _TABLE_SUFFIXES:
-        articles = [(f"{name}:{row.line}", row.article) for row in read_table(text, name)]
-    else:
-        articles = [(name, text)]
-    if not articles:
-        raise InputError(f"{name}: no articles")
-    return articles
+def detect_format(path: Path, head: str, options: ReadOptions) -> str:
+    by_suffix = _BY_SUFFIX.get(format_suffix(path))
+    if by_suffix == "json" or is_json(head):
+        return "json"
+    if is_lcsts(head):
+        return "lcsts"
+    if is_cnews(head):
+        return "cnews"
+    return by_suffix or ("table" if is_table(head, options) else "text")
 
 
-def read_predictions(path: Path, count: int) -> list[str]:
-    """`count` headlines: one a line, where a blank line is an empty headline; or JSON Lines with `headline`."""
-    text = read_text(path)
-    if _is_jsonl(path, text):
-        headlines = [headline for _, (headline,) in read_fields(text, str(path), "headline")]
-        if not any(headlines):
-            raise InputError(f'{path}: no line has a "headline"')
-    else:
-        headlines = text.removesuffix("\n").split("\n")
-    if len(headlines) < count or any(map(str.strip, headlines[count:])):
-        raise InputError(f"{path}: {len(headlines)} headlines for {count} articles")
-    return headlines[:count]
+def read_file(path: Path, options: ReadOptions, titled: bool) -> Iterator[Row]:
+    # These two import libraries that other files need not wait for.
+    if path.suffix.lower() == ".xlsx":
+        from .excel import read_excel
+
+        return read_excel(path, options)
+    if path.suffix.lower() == ".parquet":
+        from .arrow import read_parquet
+
+        return read_parquet(path)
+    name, rest = name_of(path), read_blocks(path, options.encoding)
+    head = next(rest, "")
+    blocks = chain([head], rest)
+    match options.format or detect_format(path, head, options):
+        case "json":
+            return read_json(head, blocks, name)
+        case "lcsts":
+            return read_lcsts(blocks, name)
+        case "cnews":
+            return read_cnews(blocks, name, options.categories or ["体育"])
+        case "lines":
+            return read_lines(blocks, name)
+        case "text" if options.format or not titled:
+            return read_one(head, blocks, name, certain=bool(options.format))
+    return read_table(head, blocks, name, options)
+
+
+def _is_dataset(path: Path) -> bool:
+    if path.is_dir():
+        return (path / "dataset_dict.json").is_file() or (path / "dataset_info.json").is_file()
+    # A mistyped path must not be sent to the hub.
+    is_id = re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", path.as_posix()) and format_suffix(path) not in _DATA_SUFFIXES
+    return bool(is_id) and not path.parent.exists()
+
+
+def _folder_splits(folder: Path, options: ReadOptions, titled: bool) -> dict[str, list[Reader]]:
+    splits: dict[str, list[Reader]] = {}
+    entries = [path for path in sorted(folder.iterdir()) if not path.name.startswith((".", "~$"))]
+    for path in entries:
+        names = {_SPLITS[word] for word in re.findall("[a-z]+", path.name.lower()) if word in _SPLITS}
+        if names and (text_files(path) if path.is_dir() else format_suffix(path) in _DATA_SUFFIXES):
+            if len(names) > 1:
+                raise InputError(f"{path}: the name fits more than one split ({', '.join(sorted(names))})")
+            reader = partial(read_folder if path.is_dir() else read_file, path, options, titled)
+            splits.setdefault(names.pop(), []).append(reader)
+    if splits and (titled or len(text_files(folder)) <= sum(map(len, splits.values())) or "train" in splits):
+        return splits
+    if not text_files(folder):
+        found = listed(path.name for path in entries)
+        raise InputError(f"{folder}: no splits, such as train.jsonl, and no .txt files (found {found})")
+    return {WHOLE: [partial(read_folder, folder, options, titled)]}
+
+
+def find_splits(path: Path, options: ReadOptions, titled: bool) -> dict[str, list[Reader]]:
+    """The readers of each split of a file, a folder or a dataset."""
+    if _is_dataset(path):
+        from .arrow import numbered_rows, open_dataset
+
+        return {
+            _SPLITS.get(split, split): [partial(numbered_rows, rows, f"{path} {split}".strip())]
+            for split, rows in open_dataset(path).items()
+        }
+    if path.is_dir():
+        return _folder_splits(path, options, titled)
+    return {WHOLE: [partial(read_file, path, options, titled)]}
+
+
+def split_rows(
+    path: Path, splits: dict[str, list[Reader]], split: str | None, options: ReadOptions, titled: bool
+) -> Iterator[Row]:
+    """The rows of one split, with `article` filled in, and `title` if `titled`."""
+    lone = next(iter(splits)) if len(splits) == 1 and split is None else WHOLE
+    if not (readers := splits.get(lone) or splits.get(_SPLITS.get(split or "", split or ""))):
+        wanted = f"no {split} split" if split else "choose a split with --split"
+        raise InputError(f"{path}: {wanted} (found: {', '.join(splits)})")
+    for reader in readers:
+        rows = fill(reader(), "article", options.names("article"))
+        yield from fill(rows, "title", options.names("title")) if titled else rows
+
+
+def read_rows(
+    path: str | Path, split: str | None = None, options: ReadOptions = DEFAULT_OPTIONS, titled: bool = False
+) -> Iterator[Row]:
+    """Stream the rows of any source. One with no splits is read whole."""
+    return split_rows(Path(path), find_splits(Path(path), options, titled), split, options, titled)

@@ -1,63 +1,121 @@
-"""TSV and CSV: columns named `title` and `article`, or just those two, tab-separated, with no header."""
+"""CSV and TSV, and the header that they share with spreadsheets."""
 
 import re
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
 
-from .files import InputError, Row
+from .files import MAX_LINE_CHARS, InputError, too_long
+from .rows import ReadOptions, Row, listed, plain_name
 
-_ROWS_ABOVE_HEADER = 10
-_OTHER_NAMES = {
-    "title": ("headline", "标题"),
-    "article": ("content", "text", "body", "abstract", "正文", "内容"),
-}
+Record = tuple[int, Sequence[Any]]  # a line number and its cells
+
+MAX_COLUMNS = 16_384
+FIRST_ROWS = 20  # in which the header is looked for
+_SEPARATORS = "\t,;|"
 
 
-def records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+def is_empty(cell: Any) -> bool:
+    return cell is None or not str(cell).strip()
+
+
+def records(blocks: Iterable[str], separator: str, name: str) -> Iterator[Record]:
+    """The rows that are not blank."""
     # `csv` cannot take both a spreadsheet's quoted cells and raw TSV, where a title may open with a quotation.
-    cell = re.compile(rf'(?:"((?:[^"\t]|"")*+)"|([^{separator}\n]*))({separator}|\n|\Z)')
-    cells: list[str] = []
-    start = line = 1
-    for match in cell.finditer(text):
-        quoted, plain, end = match.groups()
-        cells.append(plain if quoted is None else quoted.replace('""', '"'))
-        line += match[0].count("\n")
-        if end != separator:
-            if any(value.strip() for value in cells):
-                yield start, cells
-            cells, start = [], line
+    inside = '[^"\t]*+' if separator == "\t" else '[^"]*+'
+    quoted = f'"({inside}(?:""{inside})*+)'
+    cell = re.compile(rf'(?:{quoted}"|([^{separator}\n]*))({separator}|\n|\Z)')
+    unclosed = re.compile(rf"{quoted}\Z")
+    line, text = 1, ""
+    for block in chain(blocks, [None]):
+        text, cells, start = text + (block or ""), [], 0
+        for match in cell.finditer(text):
+            inner, plain, end = match.groups()
+            if block is not None and (not end or (inner is None and unclosed.match(text, match.start()))):
+                break  # the row goes on in the next block
+            cells.append(plain if inner is None else inner.replace('""', '"'))
+            if len(cells) > MAX_COLUMNS:
+                raise InputError(f"{name}:{line}: over the limit of {MAX_COLUMNS:,} columns")
+            if end != separator:
+                if not all(map(is_empty, cells)):
+                    yield line, cells
+                line, cells, start = line + text.count("\n", start, match.end()), [], match.end()
+        if len(text := text[start:]) > MAX_LINE_CHARS:
+            raise too_long(f"{name}:{line}")
 
 
-def _column_names(cells: list[str]) -> list[str]:
-    names = [value.strip().lower() for value in cells]
-    for name, others in _OTHER_NAMES.items():
-        if name not in names:
-            names = [name if found in others else found for found in names]
-    return names
+def find_header(first: Sequence[Record], names: Sequence[str]) -> int | None:
+    """The index of the widest row that has one of `names`: a title above the header may be such a word too."""
+    found = [i for i, (_, cells) in enumerate(first) if any(plain_name(cell) in names for cell in cells)]
+    return max(found, key=lambda i: sum(not is_empty(cell) for cell in first[i][1]), default=None)
 
 
-def _layout(text: str) -> tuple[str, int, list[str]]:
-    """The separator, the header's line (0 if there is none) and the column names."""
-    for separator in "\t,;|":
-        for line, cells in islice(records(text, separator), _ROWS_ABOVE_HEADER):
-            if "article" in (names := _column_names(cells)):
-                return separator, line, names
-    return "\t", 0, ["title", "article"]
+def _first_rows(head: str, separator: str, name: str) -> list[Record]:
+    return list(islice(records([head[:100_000]], separator, name), FIRST_ROWS))
 
 
-def read_table(text: str, name: str) -> list[Row]:
-    separator, header, columns = _layout(text)
-    rows = []
-    if columns.count("title") > 1 or columns.count("article") > 1:
-        raise InputError(f"{name}:{header}: more than one column could be the title or the article")
-    for line, cells in records(text, separator):
-        if line <= header or _column_names(cells) == columns:
-            continue
-        if any(value.strip() for value in cells[len(columns) :]) or (not header and len(cells) < len(columns)):
-            expected = "as in the header" if header else "title<TAB>article, or a header that names them"
-            raise InputError(f"{name}:{line}: found {len(cells)} column(s), expected {len(columns)}: {expected}")
-        record = dict(zip(columns, cells, strict=False))
-        rows.append(Row(line, record.get("title", ""), record.get("article", "")))
-    if not header and sum(len(row.title) - len(row.article) for row in rows) > 0:
+def is_table(head: str, options: ReadOptions) -> bool:
+    """For a file whose name does not say: a header of several columns, or `title<TAB>article` on every line."""
+    for separator in _SEPARATORS:
+        first = list(enumerate(line.split(separator, 100) for line in head[:10_000].replace('"', "").split("\n")))
+        if (header := find_header(first[:FIRST_ROWS], options.names("article"))) is not None and first[header][1][1:]:
+            return True
+    lines = [line.strip() for line in head.split("\n", FIRST_ROWS)[:FIRST_ROWS] if line.strip()]
+    return len(lines) > 1 and all("\t" in line for line in lines)
+
+
+def _column_names(header: Sequence[Any], width: int) -> list[str]:
+    names: dict[str, None] = {}
+    for index, cell in enumerate([*header, *[None] * (width - len(header))]):
+        name = f"column {index + 1}" if is_empty(cell) else str(cell)
+        while name in names:
+            name += " "  # still the same name to `plain_name`, so two article columns are seen to be ambiguous
+        names[name] = None
+    return list(names)
+
+
+def _check_headless(first: Sequence[Record], name: str) -> None:
+    line, cells = first[0]
+    pairs = [[len(str(cell)) for cell in cells] for _, cells in first if len(cells) == 2]
+    looks_like_names = len(cells) == 2 and len(pairs) > 1 and 4 * pairs[0][1] < min(80, *(n for _, n in pairs[1:]))
+    if len(cells) != 2 or looks_like_names:
+        found = listed(max((cells for _, cells in first[:3]), key=len))
+        raise InputError(f"{name}:{line}: no article column among {found}; name it with --article-column")
+    if sum(title - article for title, article in pairs) > 0:
         raise InputError(f"{name}: the first column is the longer; put the title first, or add a header row")
-    return rows
+
+
+def rows_under_header(all_records: Iterator[Record], name: str, options: ReadOptions) -> Iterator[Row]:
+    """A table with no header must be `title, article`."""
+    if not (first := list(islice(all_records, FIRST_ROWS))):
+        return
+    header: Sequence[Any] = ["title", "article"]
+    if (index := find_header(first, options.names("article"))) is None:
+        _check_headless(first, name)
+    else:
+        header, first = first[index][1], first[index + 1 :]
+    while is_empty(header[-1]) and all(is_empty(cell) for _, cells in first for cell in cells[len(header) - 1 :]):
+        header = header[:-1]
+    columns, repeated = _column_names(header, 0), [plain_name(cell) for cell in header]
+    for line, cells in chain(first, all_records):
+        if plain_name(cells[0]) == repeated[0] and [plain_name(cell) for cell in cells[: len(header)]] == repeated:
+            continue  # files that were joined together
+        if all(map(is_empty, cells[len(columns) :])):
+            yield Row(f"{name}:{line}", dict(zip(columns, chain(cells, [""] * len(columns)), strict=False)))
+        else:
+            fields = dict(zip(_column_names(header, len(cells)), cells, strict=True))
+            yield Row(f"{name}:{line}", fields, f"found {len(cells)} columns, expected {len(columns)}")
+
+
+def read_table(head: str, blocks: Iterable[str], name: str, options: ReadOptions) -> Iterator[Row]:
+    def fit(separator: str) -> tuple[int, bool, int]:
+        first = _first_rows(head, separator, name) or [(0, [])]
+        header = find_header(first, options.names("article"))
+        widths = [len(cells) for _, cells in first]
+        return 0 if header is None else widths[header], separator == "\t" and widths[0] > 1, min(widths[-2:])
+
+    separator = max(_SEPARATORS, key=fit)
+    first = _first_rows(head, separator, name)
+    if (header := find_header(first, options.names("article"))) is not None and len(first[header][1]) == 1:
+        separator = "\0"  # one column, whose commas belong to the text
+    return rows_under_header(records(blocks, separator, name), name, options)

@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +12,15 @@ from .files import READ_ERRORS, InputError, open_binary, unreadable
 
 Vectors = dict[str, NDArray[np.float32]]
 
+_LONGEST_LINE = 1_000_000
 
-def _parse(lines: Iterable[bytes], wanted: dict[bytes, str], path: Path) -> Vectors:
+
+def _parse(lines: Iterable[bytes], wanted: dict[bytes, str], first: int, path: Path) -> Vectors:
     vectors: Vectors = {}
     width = 0
     for number, raw in enumerate(lines, 1):
+        if len(raw) == _LONGEST_LINE:
+            raise InputError(f"{path}:{number}: over the limit of {_LONGEST_LINE:,} bytes for a line of vectors")
         # Bytes, because published files hold tokens cut in mid-character, and only ASCII white space separates.
         fields = raw.removeprefix(codecs.BOM_UTF8).split(None, 1)
         if len(fields) < 2:
@@ -26,6 +31,8 @@ def _parse(lines: Iterable[bytes], wanted: dict[bytes, str], path: Path) -> Vect
             width = int(rest) if is_header else len(rest.split())
             if is_header:
                 continue
+        if len(vectors) < first and (word := token.decode(errors="ignore")).encode() == token:
+            wanted[token] = word
         if token not in wanted or wanted[token] in vectors or raw.startswith(b" "):
             continue
         values = rest.split()
@@ -45,13 +52,14 @@ def _is_number(field: bytes) -> bool:
     return field.strip(b"+-.e")[:1].isdigit()
 
 
-def read_vectors(path: Path, words: Iterable[str]) -> Vectors:
-    """The vectors of those `words` that the file has. It is streamed, so it may be of any size."""
+def read_vectors(path: Path, words: Iterable[str], first: int = 0) -> Vectors:
+    """The vectors of those `words` that the file has, and its `first` ones. It is streamed, so any size will do."""
     try:
         with open_binary(path) as file:
-            vectors = _parse(file, {word.encode(): word for word in words}, path)
+            lines = iter(partial(file.readline, _LONGEST_LINE), b"")
+            vectors = _parse(lines, {word.encode(): word for word in words}, first, path)
     except READ_ERRORS as error:
         raise unreadable(path, error) from error
     if not vectors:
-        raise InputError(f"{path}: no vector for any word of the corpus; is it word2vec or GloVe text in UTF-8?")
+        raise InputError(f"{path}: no vector for any of the words; is it word2vec or GloVe text in UTF-8?")
     return vectors

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from .configuration_bilstm_attn import BiLstmAttnConfig
+from .products import Linear
 
 
 class Attention(nn.Module):
@@ -16,9 +17,9 @@ class Attention(nn.Module):
 
     def __init__(self, config: BiLstmAttnConfig, query_size: int, state_size: int) -> None:
         super().__init__()
-        self.query = nn.Linear(query_size, config.attention_size)
-        self.key = nn.Linear(state_size, config.attention_size, bias=False)
-        self.energy = nn.Linear(config.attention_size, 1) if config.attention_type == "additive" else None
+        self.query = Linear(query_size, config.attention_size)
+        self.key = Linear(state_size, config.attention_size, bias=False)
+        self.energy = Linear(config.attention_size, 1) if config.attention_type == "additive" else None
 
     def forward(self, queries: Tensor, keys: Tensor) -> Tensor:
         """[B, Q, query_size] and [B, S, A] to [B, Q, S]."""

@@ -62,8 +62,3 @@ def clean(text: str, is_article: bool = True) -> str:
 def clean_positions(text: str, is_article: bool = True) -> list[int]:
     """For each character of `clean(text)`, its index in `text`."""
     return [start + i for start, piece in _pieces(text, is_article) for i in range(len(piece))]
-
-
-def is_blank(article: str) -> bool:
-    """Whether nothing but a dateline, white space and punctuation is there."""
-    return not any(map(str.isalnum, clean(article)))

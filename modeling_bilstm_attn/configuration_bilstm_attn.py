@@ -1,5 +1,10 @@
 """The model's configuration."""
 
+from typing import Any
+
+from .versions import SUPPORTED  # noqa: F401  # first, because an old release lacks what is imported below
+
+# isort: split
 from huggingface_hub.dataclasses import strict
 from transformers import PreTrainedConfig
 
@@ -26,6 +31,7 @@ class BiLstmAttnConfig(PreTrainedConfig):
         max_source_length: Tokens of an article that training reads. Longer input works too.
         max_target_length: Tokens of a headline, with its end token.
         format_version: Layout of the saved weights.
+        training_runs: The data, recipe and scores of each run of `train.py` that made the model, for its card.
     """
 
     model_type = "bilstm-attn"
@@ -45,6 +51,7 @@ class BiLstmAttnConfig(PreTrainedConfig):
     max_source_length: int = 320
     max_target_length: int = 48
     format_version: int = FORMAT_VERSION
+    training_runs: list[dict[str, Any]] | None = None
 
     is_encoder_decoder: bool = True
     use_cache: bool = True
@@ -65,3 +72,6 @@ class BiLstmAttnConfig(PreTrainedConfig):
                 raise ValueError(f"{name} must be 1 or more")
             if name.endswith("dropout") and not 0 <= value < 1:
                 raise ValueError(f"{name} must be from 0 to below 1")
+
+
+BiLstmAttnConfig.register_for_auto_class()

@@ -14,6 +14,7 @@ from .alignment import ALIGNMENT_FEATURES, describe, track
 from .attention import Attention, masked_softmax
 from .configuration_bilstm_attn import BiLstmAttnConfig
 from .encoder import EncoderOutput, LockedDropout
+from .products import Linear, linear
 
 AMPLE_ROOM = 32  # with this many characters left, the decoder writes as if there were no limit
 _FLOOR = 1e-9  # keeps every log-probability finite
@@ -64,12 +65,10 @@ def run_lstm(lstm: nn.LSTM, inputs: Tensor, h: Tensor, c: Tensor) -> tuple[Tenso
     """Inputs [B, K * T, width] and states [B, K, size] to outputs [B, K * T, size] and new states."""
     rows = h.shape[0] * h.shape[1]
     if inputs.shape[1] == h.shape[1]:  # one step: nn.LSTM would spend longer repacking its weights than on the sums
-        new_h, new_c = torch.lstm_cell(
-            inputs.flatten(0, 1),
-            (h.flatten(0, 1), c.flatten(0, 1)),
-            *lstm.all_weights[0],
-        )
-        outputs = new_h
+        gates = linear(inputs, lstm.weight_ih_l0, lstm.bias_ih_l0) + linear(h, lstm.weight_hh_l0, lstm.bias_hh_l0)  # type: ignore[arg-type]
+        admit, keep, _, emit = gates.sigmoid().chunk(4, -1)
+        new_c = torch.addcmul(keep * c, admit, gates.chunk(4, -1)[2].tanh())
+        outputs = new_h = emit * new_c.tanh()
     else:
         state = h.reshape(1, rows, -1).contiguous(), c.reshape(1, rows, -1).contiguous()
         outputs, (new_h, new_c) = lstm(inputs.reshape(rows, -1, inputs.shape[-1]), state)
@@ -83,19 +82,19 @@ class CopyDecoder(nn.Module):
         super().__init__()
         embedding, hidden, size = config.embedding_size, config.hidden_size, config.decoder_size
         self.room = nn.Embedding(AMPLE_ROOM + 1, embedding)
-        self.bridge = nn.Linear(hidden, size)
+        self.bridge = Linear(hidden, size)
         self.lstm = nn.LSTM(embedding + hidden, size, batch_first=True)
-        self.query = nn.Sequential(nn.Linear(size + embedding + hidden, hidden), nn.LayerNorm(hidden))
+        self.query = nn.Sequential(Linear(size + embedding + hidden, hidden), nn.LayerNorm(hidden))
         self.looks = nn.ModuleList(Attention(config, hidden, hidden) for _ in range(2))
-        self.feature_weights = nn.ModuleList(nn.Linear(hidden, ALIGNMENT_FEATURES) for _ in range(2))
+        self.feature_weights = nn.ModuleList(Linear(hidden, ALIGNMENT_FEATURES) for _ in range(2))
         self.think = nn.Sequential(
-            nn.Linear(2 * hidden, 2 * hidden), nn.GELU(), nn.Dropout(config.dropout), nn.Linear(2 * hidden, hidden)
+            Linear(2 * hidden, 2 * hidden), nn.GELU(), nn.Dropout(config.dropout), Linear(2 * hidden, hidden)
         )
         self.norm = nn.LayerNorm(hidden)
-        self.output = nn.Sequential(nn.Linear(2 * hidden, embedding), nn.LayerNorm(embedding))
+        self.output = nn.Sequential(Linear(2 * hidden, embedding), nn.LayerNorm(embedding))
         self.output_vocab_size = min(config.output_vocab_size, config.vocab_size)
         self.output_bias = nn.Parameter(torch.zeros(self.output_vocab_size))
-        self.copy_gate = nn.Linear(2 * hidden, 1)
+        self.copy_gate = Linear(2 * hidden, 1)
         self.dropout = nn.Dropout(config.dropout)
         self.input_dropout = LockedDropout(config.dropout)
 
@@ -130,7 +129,7 @@ class CopyDecoder(nn.Module):
 
         both = torch.cat([query, context], -1)
         table = embeddings.weight[: self.output_vocab_size]
-        logits = F.linear(self.dropout(self.output(both)) * _LOGIT_SCALE, table, self.output_bias)
+        logits = linear(self.dropout(self.output(both)) * _LOGIT_SCALE, table, self.output_bias)
         gate = self.copy_gate(both).float().sigmoid()
         return Prediction(logits, gate, attention, query), (h, c, match[:, :, -1], used[:, :, -1])
 

@@ -9,6 +9,7 @@ from torch.nn import functional as F
 from transformers.utils import ModelOutput
 
 from .configuration_bilstm_attn import BiLstmAttnConfig
+from .products import Linear
 
 _TOKEN_FEATURES = 9
 
@@ -96,8 +97,8 @@ class Encoder(nn.Module):
         self.dropout = LockedDropout(config.dropout)
         self.lstm = BiLstm(config.embedding_size, config.encoder_size)
         if config.decoder_type == "copy":
-            self.features = nn.Linear(_TOKEN_FEATURES, config.embedding_size)
-            self.merge = nn.Linear(2 * config.encoder_size + config.embedding_size, config.hidden_size)
+            self.features = Linear(_TOKEN_FEATURES, config.embedding_size)
+            self.merge = Linear(2 * config.encoder_size + config.embedding_size, config.hidden_size)
             self.norm = nn.LayerNorm(config.hidden_size)
 
     def forward(
@@ -109,7 +110,7 @@ class Encoder(nn.Module):
         return_dict: bool | None = None,
     ) -> EncoderOutput:
         mask = input_ids != self.config.pad_token_id if attention_mask is None else attention_mask.bool()
-        if (mask[:, 1:] > mask[:, :-1]).any():
+        if not mask.is_cpu or (mask[:, 1:] > mask[:, :-1]).any():  # asking a GPU would make it wait
             order = (~mask).argsort(stable=True)  # padding to the right, and afterwards back
             layers = self._encode(input_ids.gather(1, order), mask.gather(1, order))
             layers = [layer.take_along_dim(order.argsort()[..., None], 1) for layer in layers]

@@ -1,15 +1,13 @@
 """`generate()` with the guarantees: through our own search where it can, and transformers' loops otherwise."""
 
-from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-import torch
 from torch import Tensor
 from transformers import GenerationConfig, GenerationMixin, LogitsProcessorList
 
-from .choosing import consensus, finish
-from .configuration_bilstm_attn import MAX_TOKEN_BYTES
+from .batching import in_batches
+from .choosing import Candidate, consensus, finish
 from .encoder import EncoderOutput
 from .guard import Guard, GuardProcessor, candidates_for
 from .search import Settings, beam_search
@@ -17,9 +15,15 @@ from .search import Settings, beam_search
 if TYPE_CHECKING:
     from .modeling_bilstm_attn import BiLstmAttnForConditionalGeneration as Model
 
+MAX_BEAMS = 256
+
 _SAMPLING_CANDIDATES = 100
-_BATCH = 64
-_SEARCH_ARGUMENTS = {"attention_mask", "decoder_input_ids"}
+_SEARCH_ARGUMENTS = {
+    "attention_mask",
+    "decoder_input_ids",
+    "labels",
+    "synced_gpus",
+}  # Seq2SeqTrainer passes the last two
 # Options that our search follows, or that cannot change its result.
 _SEARCH_OPTIONS = {
     *("num_beams", "num_return_sequences", "length_penalty", "max_length", "max_new_tokens", "guarantees"),
@@ -36,25 +40,17 @@ def _is_plain(config: GenerationConfig) -> bool:
     )
 
 
-def by_length(mask: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
-    """Batches of like length, so that memory stays flat: their rows, and the columns that those use."""
-    for rows in mask.sum(1).argsort().split(_BATCH):
-        used = mask[rows].any(0)
-        yield rows, used if used.any() else ~used
-
-
 def make_guards(
     model: "Model", input_ids: Tensor, mask: Tensor, prefix: Tensor | None, max_chars: int | None
 ) -> list[Guard]:
     """One for each article. `prefix` is [1 or B, T], with or without the start token."""
     if max_chars is not None and max_chars < 1:
         raise ValueError("max_chars must be 1 or more")
-    # numpy's byte strings drop their trailing zeros.
-    spellings = model.spellings.cpu().numpy().view(f"S{MAX_TOKEN_BYTES}")[:, 0].tolist()
+    spellings = model.get_spellings()
     start, eos = model.config.decoder_start_token_id, model.config.eos_token_id
     prefixes = [[]] * len(input_ids) if prefix is None else prefix.expand(len(input_ids), -1).tolist()
     guards = []
-    for ids, keep, opening in zip(input_ids, mask, prefixes, strict=True):
+    for ids, keep, opening in zip(input_ids.cpu().numpy(), mask.cpu().numpy(), prefixes, strict=True):
         article = ids[keep].tolist()
         opening = opening if opening[:1] == [start] else [start, *opening]
         guard = Guard(spellings, article, opening, eos, max_chars, len(article) >= model.config.max_source_length)
@@ -90,6 +86,9 @@ def generate(
             kwargs["num_beams"] = kwargs["num_return_sequences"]
     config, arguments = model._prepare_generation_config(generation_config, **kwargs)
 
+    if max(config.num_beams, config.num_return_sequences) > MAX_BEAMS:
+        raise ValueError(f"num_beams and num_return_sequences are at most {MAX_BEAMS}")
+
     encoded = kwargs.get("encoder_outputs")
     source = encoded.input_ids if encoded else input_ids
     if guarantees is None:
@@ -124,22 +123,22 @@ def _padded(sequences: list[list[int]], like: Tensor, pad: int, width: int = 0) 
     return like.new_tensor([(ids + [pad] * width)[:width] for ids in sequences])
 
 
-@torch.inference_mode()
 def _search(
     model: "Model", ids: Tensor, mask: Tensor, guards: list[Guard], config: GenerationConfig, max_chars: int | None
 ) -> list[list[int]]:
     settings = search_settings(config, len(guards[0].prefix_ids), max_chars)
     count = config.num_return_sequences
-    sequences: list[list[int]] = [[]] * (len(guards) * count)
-    for rows, used in by_length(mask):
-        encoded, some = model.encoder(ids[rows][:, used], mask[rows][:, used]), [guards[row] for row in rows]
+
+    def choose(guard: Guard, candidates: list[Candidate]) -> list[list[int]]:
+        ranks = [consensus(guard, candidates)] if count == 1 else [min(i, len(candidates) - 1) for i in range(count)]
+        return [guard.prefix_ids + candidates[rank].ids for rank in ranks]
+
+    def work(rows: list[int], ids: Tensor, mask: Tensor) -> list[list[list[int]]]:
+        encoded, some = model.encoder(ids, mask), [guards[row] for row in rows]
         found = finish(model, encoded if max_chars else None, some, beam_search(model, encoded, some, settings))
-        for row, guard, candidates in zip(rows.tolist(), some, found, strict=True):
-            ranks = (
-                [consensus(guard, candidates)] if count == 1 else [min(i, len(candidates) - 1) for i in range(count)]
-            )
-            sequences[row * count : (row + 1) * count] = [guard.prefix_ids + candidates[rank].ids for rank in ranks]
-    return sequences
+        return list(map(choose, some, found))
+
+    return [sequence for sequences in in_batches(ids, mask, work) for sequence in sequences]
 
 
 def _finish_stock(
@@ -159,10 +158,9 @@ def _finish_stock(
         for rank in [consensus(guard, candidates)] if chooses else range(each):
             rows.append(article * each + rank)
             kept.append(guard.prefix_ids + candidates[rank].ids)
-    sequences = _padded(kept, sequences, config.pad_token_id, sequences.shape[1])
     if isinstance(output, Tensor):
-        return sequences
-    output.sequences = sequences
+        return _padded(kept, sequences, config.pad_token_id)
+    output.sequences = _padded(kept, sequences, config.pad_token_id, sequences.shape[1])  # as long as the scores
     for name in output.keys() & {"sequences_scores", "beam_indices"}:
         output[name] = output[name][rows]
     return output

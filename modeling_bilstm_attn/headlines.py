@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -11,17 +12,20 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from .batching import in_batches
 from .choosing import consensus, finish
-from .generation import by_length, make_guards, search_settings
+from .cleaning import clean
+from .generation import make_guards, search_settings
+from .language import language_fault, main_script
+from .loading import DEFAULT_MODEL, open_model
 from .modeling_bilstm_attn import IGNORED, BiLstmAttnForConditionalGeneration
 from .search import beam_search
 from .tokenization_bilstm_attn import BiLstmAttnTokenizer
 
-DEFAULT_MODEL = str(Path(__file__).parent / "pretrained")
 MAX_SUGGESTIONS = 20
+MAX_ARTICLE_CHARS = 2_000_000
+CHUNK = 1024  # articles tokenized and sorted together
 
-_FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json")
-_CHUNK = 512
 _REUSE_PENALTY = 0.5  # log-probability, for each earlier search that wrote the token
 _TOO_ALIKE = 0.7
 
@@ -41,54 +45,62 @@ class HeadlineWriter:
     tokenizer: BiLstmAttnTokenizer
 
     @classmethod
-    def from_pretrained(cls, folder: str | Path = DEFAULT_MODEL) -> Self:
-        """Open a saved folder. Anything but a whole model is a `ValueError`."""
-        if not Path(folder).is_dir():
-            raise ValueError(f"{folder}: no such model folder")
-        if missing := [name for name in _FILES if not (Path(folder) / name).is_file()]:
-            raise ValueError(f"{folder}: not a model folder; it lacks {', '.join(missing)}")
-        model_class = BiLstmAttnForConditionalGeneration
-        try:
-            kind = model_class.config_class.get_config_dict(folder)[0].get("model_type")
-            if kind != model_class.config_class.model_type:
-                raise ValueError(f"its type is {kind}, not bilstm-attn")
-            loaded: Any = model_class.from_pretrained(folder, output_loading_info=True)
-            model, report = loaded
-            tokenizer = BiLstmAttnTokenizer.from_pretrained(folder)
-        except Exception as error:  # a damaged file raises anything: `tokenizers` has no narrower type
-            raise ValueError(f"{folder}: cannot open this model: {' '.join(str(error).split())}") from error
-        if report["missing_keys"] or report["unexpected_keys"] or len(tokenizer) > model.config.vocab_size:
-            raise ValueError(f"{folder}: the weights, the config and the tokenizer do not belong together")
-        return cls(model, tokenizer)
+    def from_pretrained(cls, name: str | Path = DEFAULT_MODEL, revision: str | None = None) -> Self:
+        """Open a saved folder or a hub id. Anything but a whole model is a `ValueError`."""
+        return cls(*open_model(name, revision))
 
-    def write(self, articles: Iterable[str], max_chars: int | None = None, prefix: str = "") -> list[str]:
-        """One headline for each article, in order."""
+    def save_pretrained(self, folder: str | Path) -> None:
+        self.model.save_pretrained(folder)
+        self.tokenizer.save_pretrained(folder)
+
+    @cached_property
+    def _script(self) -> str:
+        commonest = range(3, min(len(self.tokenizer), 67))  # in the titles that it learnt from
+        return main_script(self.tokenizer.decode(list(commonest), skip_special_tokens=True))  # type: ignore[arg-type]
+
+    def objection(self, article: str) -> str:
+        """Why `article` can have no headline, or "" if it can."""
+        if len(article) > MAX_ARTICLE_CHARS:
+            return f"the article is over the limit of {MAX_ARTICLE_CHARS:,} characters"
+        if not any(map(str.isalnum, text := clean(article))):
+            return "the article is empty or missing"
+        return (
+            fault := language_fault(text[: 2 * self.tokenizer.model_max_length], self._script)
+        ) and f"the article is {fault}"
+
+    def write(
+        self,
+        articles: Iterable[str],
+        max_chars: int | None = None,
+        prefix: str = "",
+        check: bool = True,
+        **options: Any,
+    ) -> list[str]:
+        """One headline for each article, in order. `options` go to `generate()`.
+
+        With `check`, an article that has an `objection` is a `ValueError`.
+        """
         headlines = []
-        for batch in self._batches(articles):
-            ids = self.model.generate(**batch, max_chars=max_chars, decoder_input_ids=self._prefix(prefix, batch))
+        for batch in self._batches(articles, check):
+            opening = self._prefix(prefix, batch)
+            ids = self.model.generate(**batch, max_chars=max_chars, decoder_input_ids=opening, **options)
             headlines += self.tokenizer.batch_decode(ids, skip_special_tokens=True)
         return headlines
 
-    @torch.inference_mode()
     def suggest(
-        self, articles: Iterable[str], num: int = 5, max_chars: int | None = None, prefix: str = ""
+        self, articles: Iterable[str], num: int = 5, max_chars: int | None = None, prefix: str = "", check: bool = True
     ) -> list[list[Suggestion]]:
         """For each article, `num` headlines that differ from one another, best first; fewer if it has no more."""
         if not 1 <= num <= MAX_SUGGESTIONS:
             raise ValueError(f"num must be from 1 to {MAX_SUGGESTIONS}")
         results: list[list[Suggestion]] = []
-        for batch in self._batches(articles):
-            ids, mask = batch["input_ids"], batch["attention_mask"].bool()
-            opening = self._prefix(prefix, batch)
-            found: dict[int, list[Suggestion]] = {}
-            for rows, used in by_length(mask):
-                some = self._suggest(ids[rows][:, used], mask[rows][:, used], num, max_chars, opening)
-                found.update(zip(rows.tolist(), some, strict=True))
-            results += (found[row] for row in range(len(ids)))
+        for batch in self._batches(articles, check):
+            work = partial(self._suggest, num, max_chars, self._prefix(prefix, batch))
+            results += in_batches(batch["input_ids"], batch["attention_mask"].bool(), work)
         return results
 
     def _suggest(
-        self, ids: Tensor, mask: Tensor, num: int, max_chars: int | None, prefix: Tensor | None
+        self, num: int, max_chars: int | None, prefix: Tensor | None, _rows: list[int], ids: Tensor, mask: Tensor
     ) -> list[list[Suggestion]]:
         """Search again and again, each time steering away from the words already used."""
         model = self.model
@@ -124,12 +136,16 @@ class HeadlineWriter:
             for guard, some, row in zip(guards, chosen, scores, strict=True)
         ]
 
-    def _batches(self, articles: Iterable[str]) -> Iterator[Any]:
+    def _batches(self, articles: Iterable[str], check: bool) -> Iterator[Any]:
         if isinstance(articles, str):
             raise TypeError("pass a list of articles, not one string")
-        remaining = iter(articles)
-        while chunk := list(islice(remaining, _CHUNK)):
-            yield self.tokenizer(chunk, padding=True, truncation=True, return_tensors="pt").to(self.model.device)
+        remaining = enumerate(articles)
+        while chunk := dict(islice(remaining, CHUNK)):
+            for index, article in chunk.items() if check else ():
+                if objection := self.objection(article):
+                    raise ValueError(f"article {index}: {objection}")
+            batch = self.tokenizer([*chunk.values()], padding=True, truncation=True, return_tensors="pt")
+            yield batch.to(self.model.device)
 
     def _prefix(self, prefix: str, batch: Any) -> Tensor | None:
         if not prefix.strip():

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from transformers import GenerationConfig, GenerationMixin, PreTrainedModel
+from transformers import GenerationConfig, GenerationMixin
 from transformers import initialization as init
 from transformers.modeling_outputs import Seq2SeqLMOutput
 
@@ -16,6 +16,7 @@ from .configuration_bilstm_attn import MAX_TOKEN_BYTES, BiLstmAttnConfig
 from .decoder import CopyDecoder, Prediction, Source, State, safe_log
 from .encoder import Encoder, EncoderOutput
 from .generation import generate
+from .saving import BiLstmAttnPreTrainedModel
 
 IGNORED = -100
 NO_LIMIT = 1_000_000
@@ -47,21 +48,24 @@ class DecoderCache:
         self.room = self.room[rows]
 
 
-class BiLstmAttnForConditionalGeneration(PreTrainedModel, GenerationMixin):
+class BiLstmAttnForConditionalGeneration(BiLstmAttnPreTrainedModel, GenerationMixin):
     """A BiLSTM encoder and an attention LSTM decoder. Its logits are log-probabilities."""
 
-    config: BiLstmAttnConfig
-    config_class = BiLstmAttnConfig
     accepts_loss_kwargs = False
     spellings: Tensor
 
     def __init__(self, config: BiLstmAttnConfig) -> None:
         super().__init__(config)
         self.encoder = Encoder(config)
-        self.decoder = ClassicDecoder(config) if config.decoder_type == "classic" else CopyDecoder(config)
+        self.decoder = self._new_decoder()
         # Each token's UTF-8, so that generate() can check and measure its text without a tokenizer.
         self.register_buffer("spellings", torch.zeros(config.vocab_size, MAX_TOKEN_BYTES, dtype=torch.uint8))
+        self.generation_config.max_length = config.max_target_length + 1  # transformers' 20 would cut headlines short
+        self.generation_config._from_model_config = False  # or its own values would not be loaded again
         self.post_init()
+
+    def _new_decoder(self) -> ClassicDecoder | CopyDecoder:
+        return ClassicDecoder(self.config) if self.config.decoder_type == "classic" else CopyDecoder(self.config)
 
     @torch.no_grad()
     def _init_weights(self, module: nn.Module) -> None:
@@ -79,8 +83,28 @@ class BiLstmAttnForConditionalGeneration(PreTrainedModel, GenerationMixin):
     def get_input_embeddings(self) -> nn.Embedding:
         return self.encoder.embeddings
 
+    def set_input_embeddings(self, value: nn.Module) -> None:
+        """Also fits all else that has the vocabulary's size. New tokens can be read and copied."""
+        assert isinstance(value, nn.Embedding)
+        self.encoder.embeddings = value
+        if (size := value.num_embeddings) == self.config.vocab_size:
+            return
+        self.config.vocab_size, self.config.output_vocab_size = size, min(size, self.decoder.output_vocab_size)
+        self.spellings = F.pad(self.spellings, (0, 0, 0, size - len(self.spellings)))
+        old, self.decoder = self.decoder.state_dict(), self._new_decoder().to(value.weight).train(self.training)
+        for name, new in self.decoder.state_dict().items():
+            shared = tuple(slice(min(sizes)) for sizes in zip(new.shape, old[name].shape, strict=True))
+            new[shared] = old[name][shared]
+
+    def get_spellings(self) -> list[bytes]:
+        # numpy's byte strings drop their trailing zeros.
+        spellings: list[bytes] = self.spellings.cpu().numpy().view(f"S{MAX_TOKEN_BYTES}")[:, 0].tolist()
+        return spellings
+
     def set_spellings(self, spellings: Sequence[bytes]) -> None:
         """Give a new model `tokenizer.spellings()`. The guarantees and `max_chars` need them."""
+        if too_long := [spelling.decode() for spelling in spellings if len(spelling) > MAX_TOKEN_BYTES]:
+            raise ValueError(f"a token has at most {MAX_TOKEN_BYTES} bytes, and {too_long[0]} has more")
         padded = b"".join(spelling.ljust(MAX_TOKEN_BYTES, b"\0") for spelling in spellings)
         table = torch.frombuffer(bytearray(padded), dtype=torch.uint8).view(len(spellings), MAX_TOKEN_BYTES)
         self.spellings[: len(table)] = table
@@ -92,7 +116,7 @@ class BiLstmAttnForConditionalGeneration(PreTrainedModel, GenerationMixin):
     def start(self, encoded: EncoderOutput, headlines: int = 1, max_chars: Tensor | int | None = None) -> DecoderCache:
         """The cache before the first token. `max_chars` is one number, or one for each article."""
         source = self.decoder.read(encoded)
-        limit = torch.as_tensor(NO_LIMIT if max_chars is None else max_chars, device=source.ids.device)
+        limit = max_chars if isinstance(max_chars, Tensor) else source.ids.new_full((1,), max_chars or NO_LIMIT)
         room = limit.view(-1, 1).expand(len(source.ids), headlines)
         return DecoderCache(source, self.decoder.start(source, headlines), room)
 
@@ -174,15 +198,9 @@ class BiLstmAttnForConditionalGeneration(PreTrainedModel, GenerationMixin):
         """
         return generate(self, inputs, generation_config, max_chars, guarantees, kwargs)
 
-    def _prepare_generation_config(
-        self, generation_config: GenerationConfig | None, **kwargs: Any
-    ) -> tuple[GenerationConfig, dict[str, Any]]:
-        config, arguments = super()._prepare_generation_config(generation_config, **kwargs)  # type: ignore[misc]
-        limits = [getattr(given, "max_length", None) for given in (generation_config, self.generation_config)]
-        if not (any(limits) or kwargs.get("max_length") or config.max_new_tokens):
-            config.max_new_tokens = self.config.max_target_length  # transformers' 20 would cut headlines short
-        return config, arguments
-
     @classmethod
     def _supports_default_dynamic_cache(cls) -> bool:
         return False
+
+
+BiLstmAttnForConditionalGeneration.register_for_auto_class("AutoModelForSeq2SeqLM")

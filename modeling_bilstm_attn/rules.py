@@ -109,15 +109,17 @@ class Rules:
         return not half or half[0] in self.article or any(f"-{half[1]}-" in f"-{score}" for score in self._scores)
 
     def _ends_inside_a_word(self, text: str) -> bool:
-        """Wherever the article has the headline's last two characters, their word goes on."""
+        """Wherever the article has the headline's last two characters, or else its lone last one, the word goes on."""
         tail = text[-2:]
+        if tail not in self.article and len(cut(text[-6:])[-1]) == 1:
+            tail = text[-1]
         if tail.isascii():
             return False
         ends = list(accumulate(len(part) + len(tail) for part in self.article.split(tail)[:-1]))
         for end in ends:
             start = max(0, end - 8)
             boundaries = accumulate(map(len, cut(self.article[start : end + 8])), initial=start)
-            if end in boundaries and not is_foreign(self.article[end - 2 : end + 1]):
+            if end in boundaries and not is_foreign(self.article[end - len(tail) :][:3]):
                 return False
         return bool(ends)
 

@@ -1,17 +1,29 @@
 import json
+import logging
+import os
 import random
+import socket
+import subprocess
+import sys
 from pathlib import Path
+from urllib.request import Request, urlopen
 
+import fake_hub  # first: it points the hub's client at a loopback server, and its cache at a temporary folder
+
+# isort: split
 import pytest
 import torch
+from huggingface_hub import constants
 from hypothesis import HealthCheck, settings
 
+from bilstm_attn_cli.main import main
 from modeling_bilstm_attn import (
     BiLstmAttnConfig,
     BiLstmAttnForConditionalGeneration,
     BiLstmAttnTokenizer,
     HeadlineWriter,
 )
+from modeling_bilstm_attn.training.recipe import Recipe
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=50, suppress_health_check=list(HealthCheck)
@@ -41,6 +53,11 @@ def made_up_matches(count, seed=0):
         article = f"{filler}昨晚，{winner}队以{score}战胜{loser}队。"
         rows.append({"title": f"{winner}队{score}获胜", "article": article})
     return rows
+
+
+def tiny(model=None, **stage):
+    stage = {"epochs": 1, "learning_rate": 0.01, "validations": 2, "batch_size": 16} | stage
+    return Recipe(model=SIZES | {"dropout": 0.0} | (model or {}), mixed_precision=False, stages=[stage])
 
 
 def write_jsonl(path, rows):
@@ -87,3 +104,57 @@ def batch(tokenizer, articles):
 @pytest.fixture(scope="session")
 def bundled():
     return HeadlineWriter.from_pretrained()
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    return write_jsonl(tmp_path_factory.mktemp("corpus") / "matches.jsonl", made_up_matches(400))
+
+
+@pytest.fixture
+def run(capsys):
+    """The command line, in this process: its status, standard output and standard error."""
+
+    def run(*argv):
+        handler = logging.StreamHandler()
+        logging.root.addHandler(handler)
+        try:
+            status = main([str(part) for part in argv])
+        finally:
+            logging.root.removeHandler(handler)
+        return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    monkeypatch.setenv("HF_TOKEN", fake_hub.TOKEN)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub-cache"))
+    monkeypatch.chdir(tmp_path)
+    return fake_hub.HUB.reset()
+
+
+def two_processes(*argv):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    launch = f"--nnodes 1 --nproc_per_node 2 --master_addr 127.0.0.1 --local_addr 127.0.0.1 --master_port {port}"
+    return subprocess.run(
+        [sys.executable, "-m", "torch.distributed.run", *launch.split(), *map(str, argv)],
+        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo", "CUDA_VISIBLE_DEVICES": ""},
+        stdout=subprocess.PIPE,
+        text=True,
+        check=True,
+        timeout=240,
+    ).stdout
+
+
+def call(url, name, *data):
+    """The demo's HTTP API, as the docs describe it."""
+    address = f"{url.rstrip('/')}/gradio_api/call/{name}"
+    request = Request(address, json.dumps({"data": data}).encode(), {"Content-Type": "application/json"})
+    with urlopen(request) as posted, urlopen(f"{address}/{json.load(posted)['event_id']}") as events:
+        event, result = events.read().decode().strip().split("\n")[-2:]
+    if event != "event: complete":
+        raise RuntimeError(result)
+    return json.loads(result.removeprefix("data: "))[0]

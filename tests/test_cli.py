@@ -8,17 +8,10 @@ import zipfile
 import pytest
 from conftest import ROOT, SIZES, made_up_matches, write_jsonl
 
-from modeling_bilstm_attn import HeadlineWriter
-from modeling_bilstm_attn.cli.main import main
-
-
-@pytest.fixture
-def run(capsys):
-    def run(*argv):
-        status = main([str(part) for part in argv])
-        return status, *capsys.readouterr()
-
-    return run
+from bilstm_attn_cli.arguments import build_parser
+from bilstm_attn_cli.main import main
+from datasets_scripts import rows
+from modeling_bilstm_attn import HeadlineWriter, headlines
 
 
 def test_train_evaluate_generate(tmp_path):
@@ -54,7 +47,7 @@ def test_standard_input_and_the_editors_options(run, bundled, articles, monkeypa
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(articles[4].encode("gbk"))))
     _, out, _ = run("generate", "--num", 3, "--max-chars", 20, "--prefix", "英超-")
     (expected,) = bundled.suggest(articles[4:5], 3, 20, "英超-")
-    assert out.splitlines() == [f"{score:.3f}\t{headline}" for headline, score in expected]
+    assert out.strip().splitlines() == [f"{score:.3f}\t{headline}" for headline, score in expected]
 
 
 def test_evaluate_prints_a_table(run):
@@ -73,13 +66,17 @@ def test_from_the_bundled_model(run, bundled, tmp_path):
     ("command", "message"),
     [
         ("generate nowhere.txt", "nowhere.txt: No such file"),
-        ("generate .", "Is a directory"),
+        ("generate good.txt nowhere.txt", "nowhere.txt: No such file"),
+        ("generate english.txt", "english.txt: the article is not in the model's language (Chinese)"),
+        ("generate rows.jsonl --output rows.jsonl", "this is an input"),
+        ("generate good.txt --output nowhere/a.csv", "a folder that exists"),
+        ("embeddings 龘", "not in the vocabulary"),
+        ("explain rows.jsonl --output a.png", "too many articles"),
         ("generate empty.txt", "empty.txt: the article is empty"),
-        ("generate rows.jsonl", "rows.jsonl:2: the article is empty"),
         ("generate good.txt --model nowhere", "nowhere: no such model folder"),
         ("generate good.txt --model .", "not a model folder"),
         ("train --data rows.jsonl --output-dir out", "rows.jsonl: no usable row"),
-        ("train --data . --output-dir out", "no train file"),
+        ("train --data folder --output-dir out", "no splits, such as train.jsonl"),
         ("train --data pair.tsv --output-dir out", "two or more"),
         ("train --data pair.tsv --output-dir out --recipe best", "no such recipe"),
         ("evaluate --data pair.tsv --predictions two.txt", "2 headlines for 1 articles"),
@@ -87,8 +84,10 @@ def test_from_the_bundled_model(run, bundled, tmp_path):
 )
 def test_bad_input_gets_one_line(run, tmp_path, monkeypatch, command, message):
     monkeypatch.chdir(tmp_path)
+    (tmp_path / "folder").mkdir()
     files = {
         "empty.txt": "新浪体育讯　\n",
+        "english.txt": "The home side won again last night.",
         "good.txt": "国足赢了。",
         "pair.tsv": "赢了\t国足赢了。",
         "two.txt": "赢了\n输了\n",
@@ -97,8 +96,9 @@ def test_bad_input_gets_one_line(run, tmp_path, monkeypatch, command, message):
         (tmp_path / name).write_text(text, "utf-8")
     write_jsonl(tmp_path / "rows.jsonl", [{"article": "国足赢了。"}, {"title": "赢了"}])
     status, out, err = run(*command.split())
-    assert (status, out, err.count("\n")) == (1, "", 1)
-    assert message in err
+    (error,) = [line for line in err.splitlines() if ": kept " not in line]
+    assert (status, out.strip()) == (1, "")
+    assert message in error
     assert not (tmp_path / "out").exists()
 
 
@@ -109,11 +109,40 @@ def test_a_wheel_works_outside_the_checkout(tmp_path, bundled, articles):
     build = "from setuptools import build_meta; print(build_meta.build_wheel('..'))"
     name = subprocess.check_output([sys.executable, "-c", build], cwd=source, text=True).split()[-1]
     with zipfile.ZipFile(tmp_path / name) as wheel:
-        assert {"modeling_bilstm_attn/training/recipes/default.yaml", "datasets_scripts/corpus.py"} < set(
-            wheel.namelist()
-        )
+        assert {
+            "modeling_bilstm_attn/training/recipes/default.yaml",
+            "modeling_bilstm_attn/views/templates/page.html",
+        } < set(wheel.namelist())
         assert "evaluate.py" not in wheel.namelist()
         wheel.extractall(tmp_path / "site")
-    code = "import modeling_bilstm_attn.cli.main as cli; print(cli.__file__); cli.main(['generate'])"
+    code = "import bilstm_attn_cli.main as cli; print(cli.__file__); cli.main(['generate'])"
     out = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path / "site", input=articles[0], text=True)
-    assert out.splitlines() == [str(tmp_path / "site/modeling_bilstm_attn/cli/main.py"), *bundled.write(articles[:1])]
+    assert out.splitlines() == [str(tmp_path / "site/bilstm_attn_cli/main.py"), *bundled.write(articles[:1])]
+
+
+@pytest.mark.parametrize("argv", [["--help"], ["generate", "--num", "0"], ["generate", "nowhere.txt"]])
+def test_help_and_refusals_do_not_wait_for_torch(argv):
+    done = subprocess.run([sys.executable, "-Ximporttime", "-m", "bilstm_attn_cli", *argv], capture_output=True)
+    assert b"argparse" in done.stderr
+    assert b"torch" not in done.stderr
+
+
+def test_the_limits_agree_between_packages(run):
+    assert rows.MAX_ARTICLE_CHARS == headlines.MAX_ARTICLE_CHARS
+    assert build_parser().parse_args(["generate", "--num", str(headlines.MAX_SUGGESTIONS)]).num
+    with pytest.raises(SystemExit):
+        run("generate", "--num", headlines.MAX_SUGGESTIONS + 1)
+
+
+@pytest.mark.parametrize(("encoding", "expected"), [("gbk", "gbk"), ("ascii", "utf-8")])
+def test_a_terminal_that_is_not_utf8(bundled, articles, monkeypatch, encoding, expected):
+    monkeypatch.setattr(sys, "stdout", terminal := io.TextIOWrapper(io.BytesIO(), encoding))
+    assert main(["generate", "--prefix", "😀", str(ROOT / "examples/football.txt")]) == 0
+    assert terminal.buffer.getvalue() == f"{bundled.write(articles[4:5], prefix='😀')[0]}\n".encode(expected, "replace")
+
+
+def test_a_closed_pipe_is_no_crash():
+    command = [sys.executable, "-m", "bilstm_attn_cli", "generate", ROOT / "examples/articles.jsonl"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)

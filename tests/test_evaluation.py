@@ -1,11 +1,19 @@
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 from conftest import ROOT
+from hypothesis import given
+from hypothesis import strategies as st
+from rouge_score.rouge_scorer import RougeScorer
 
-from modeling_bilstm_attn.evaluation.metric import ChineseRouge
+import evaluate
+from modeling_bilstm_attn import ROUGE
+from modeling_bilstm_attn.evaluation.chinese_rouge import ChineseRouge
 from modeling_bilstm_attn.evaluation.report import build_report
+from modeling_bilstm_attn.evaluation.rouge import KINDS, rouge_scores
+from modeling_bilstm_attn.tokenization_bilstm_attn import cut
 
 
 @pytest.mark.parametrize(
@@ -37,3 +45,28 @@ def test_report():
 def test_the_script_does_not_hide_the_library():
     code = "import evaluate; from evaluate.module import Metric; print(evaluate.Metric is Metric)"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).strip() == "True"
+
+
+@given(*[st.text("央行降息 了a。", max_size=12)] * 2, st.sampled_from(["char", "word"]))
+def test_rouge_equals_googles_scorer(prediction, reference, unit):
+    split = list if unit == "char" else cut
+    units = SimpleNamespace(tokenize=lambda text: [token for token in split(text) if token != " "])
+    expected = RougeScorer(KINDS, tokenizer=units).score(reference, prediction)
+    assert rouge_scores([prediction], [reference], unit)[0] == pytest.approx(
+        [100 * expected[k].fmeasure for k in KINDS]
+    )
+
+
+def test_it_loads_and_combines_as_any_metric():
+    texts = {"predictions": ["央行降息"], "references": ["央行加息"]}
+    assert evaluate.load(ROUGE).compute(**texts)["rouge1"] == 75
+    both = evaluate.combine({"loaded": evaluate.load(ROUGE), "built": ChineseRouge()}).compute(**texts)
+    assert both["loaded_rouge1"] == both["built_rouge1"] == 75
+
+
+def test_scores_by_length():
+    report = build_report(["央行降息", "天气"], ["央行降息"] * 2, ["央行降息。", "央行降息。" * 60])
+    assert [(one["characters"], one["articles"], one["rouge1"]) for one in report["by_length"]] == [
+        ("0-249", 1, 100),
+        ("250-499", 1, 0),
+    ]

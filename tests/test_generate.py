@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 import torch
 from hypothesis import given
@@ -6,6 +8,7 @@ from transformers import GenerationConfig, TextIteratorStreamer
 
 from modeling_bilstm_attn import generation
 from modeling_bilstm_attn.choosing import Candidate, consensus
+from modeling_bilstm_attn.products import fixed_weights, linear
 
 
 def texts(tokenizer, ids):
@@ -140,3 +143,27 @@ def test_beam_scores_belong_to_the_chosen_headline(bundled, articles):
     output = bundled.model.generate(**batch, return_dict_in_generate=True, output_scores=True)
     steps = bundled.model.compute_transition_scores(output.sequences, output.scores, output.beam_indices)
     torch.testing.assert_close(steps.sum(1) / (output.sequences[:, 1:] > 0).sum(1), output.sequences_scores)
+
+
+def test_threads_change_nothing(bundled, articles):
+    many = [article[: len(article) - cut] for article in articles[:5] for cut in range(0, 40, 5)]
+    alone = bundled.write(many)
+    torch.set_num_threads(2)
+    try:
+        assert bundled.write(many) == alone
+        assert ThreadPoolExecutor().submit(torch.get_num_threads).result() == 2
+    finally:
+        torch.set_num_threads(1)
+
+
+def test_packed_products_equal_torchs_and_follow_new_weights():
+    x, weight, bias = torch.randn(8, 4, 200), torch.randn(300, 200), torch.randn(300)
+    for _ in range(2):
+        with fixed_weights():
+            torch.testing.assert_close(linear(x, weight, bias), x @ weight.T + bias, atol=1e-4, rtol=1e-4)
+        weight.data.mul_(2)
+
+
+def test_too_many_beams_are_refused(make_model, batch):
+    with pytest.raises(ValueError, match="at most 256"):
+        make_model().generate(**batch, num_beams=10**6)

@@ -52,7 +52,7 @@ def assert_sound(headline, article):
 
 @given(st.lists(made_up_articles, min_size=1, max_size=4))
 def test_the_bundled_model_keeps_them(bundled, articles):
-    for headline, article in zip(bundled.write(articles), articles, strict=True):
+    for headline, article in zip(bundled.write(articles, check=False), articles, strict=True):
         assert_sound(headline, clean(article))
 
 
@@ -139,4 +139,4 @@ def test_each_fault_is_named(headline, faults):
 
 
 def test_an_article_with_nothing_in_it_is_no_crash(make_model, tokenizer):
-    assert len(HeadlineWriter(make_model(), tokenizer).write(["", "。", " "])) == 3
+    assert len(HeadlineWriter(make_model(), tokenizer).write(["", "。", " "], check=False)) == 3

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pytest
 from conftest import ROOT
+from safetensors.torch import load_file, save_file
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from datasets_scripts.corpus import load_split
-from modeling_bilstm_attn import DEFAULT_MODEL, HeadlineWriter
+from modeling_bilstm_attn import DEFAULT_MODEL, BiLstmAttnTokenizer, HeadlineWriter
 from modeling_bilstm_attn.evaluation.rouge import rouge_scores
 
 
@@ -88,3 +89,48 @@ def test_a_damaged_folder_is_refused(tmp_path, damage):
         (folder / "tokenizer.json").unlink()
     with pytest.raises(ValueError, match=str(folder)):
         HeadlineWriter.from_pretrained(folder)
+
+
+def test_weights_that_do_not_fit_are_never_made_up(tmp_path):
+    folder = shutil.copytree(DEFAULT_MODEL, tmp_path / "model")
+    weights = load_file(folder / "model.safetensors")
+    del weights["decoder.bridge.weight"]
+    save_file(weights, folder / "model.safetensors")
+    with pytest.raises(ValueError, match="do not belong together"):
+        AutoModelForSeq2SeqLM.from_pretrained(folder)
+
+
+def test_another_models_tokenizer_is_refused(tmp_path, tokenizer):
+    tokenizer.save_pretrained(shutil.copytree(DEFAULT_MODEL, tmp_path / "model"))
+    with pytest.raises(ValueError, match="do not belong together"):
+        HeadlineWriter.from_pretrained(tmp_path / "model")
+
+
+@pytest.mark.parametrize(
+    ("article", "message"),
+    [
+        ("The central bank cut rates on Monday, said 李明.", "latin"),
+        ("昨日の試合で青川が勝ちました。とても良い試合でした。", "hiragana"),
+        ("어제 경기에서 청천이 이겼다.", "hangul"),
+        ("央行宣布降息，股市上涨。".encode().decode("latin-1"), "language"),
+        ("12345 678", "no words"),
+        ("新浪体育讯　。", "empty"),
+        pytest.param("赢" * 2_000_001, "over the limit", id="too long"),
+    ],
+)
+def test_an_article_that_cannot_be_read_gets_a_message(bundled, article, message):
+    with pytest.raises(ValueError, match=f"article 1: .*{message}"):
+        bundled.write(["Apple发布了iPhone 15 Pro Max和Apple Watch Ultra，售价上调。", article])
+
+
+def test_a_model_of_english_reads_english_only(make_model):
+    tokenizer = BiLstmAttnTokenizer.train(["rates were cut again"] * 60, ["rates cut"] * 60, 400, 50)
+    writer = HeadlineWriter(make_model(), tokenizer)
+    assert not writer.objection("Prices rose.")
+    assert "latin script" in writer.objection("央行降息。")
+
+
+@pytest.mark.parametrize("folder", sorted((ROOT / "tests/saved").iterdir()), ids=lambda folder: folder.name)
+def test_models_of_every_format_version_still_open(folder):
+    expected = json.loads((folder / "expected.json").read_text("utf-8"))
+    assert HeadlineWriter.from_pretrained(folder).write(expected) == list(expected.values())

@@ -95,3 +95,20 @@ def test_another_segmenter_is_refused(tokenizer, tmp_path):
     tokenizer.save_pretrained(tmp_path)
     with pytest.raises(ValueError, match="segmenter"):
         BiLstmAttnTokenizer.from_pretrained(tmp_path, segmenter="pkuseg")
+
+
+@given(
+    st.lists(st.text("阿森纳主场比赛，。 a1😀龑</s>", max_size=30), min_size=1, max_size=3),
+    st.fixed_dictionaries(
+        {
+            "add_special_tokens": st.booleans(),
+            "padding": st.booleans(),
+            "padding_side": st.sampled_from(["left", "right"]),
+        }
+    ),
+    st.sampled_from([{}, *({"truncation": True, "max_length": limit} for limit in (2, 5, 20))]),
+)
+def test_the_quick_look_up_equals_the_backend(tokenizer, texts, options, truncation):
+    backend = tokenizer(texts, **options, **truncation, return_length=True)
+    del backend["length"]
+    assert dict(tokenizer(texts, **options, **truncation)) == dict(backend)

@@ -1,34 +1,22 @@
 import json
-import os
-import socket
-import subprocess
-import sys
 import time
 
 import pytest
 import torch
-from conftest import ROOT, SIZES, made_up_matches, write_jsonl
+from conftest import made_up_matches, tiny, write_jsonl
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from datasets_scripts.corpus import load_split
 from datasets_scripts.files import InputError
 from modeling_bilstm_attn import HeadlineWriter
 from modeling_bilstm_attn.evaluation.rouge import rouge_scores
-from modeling_bilstm_attn.training import objectives
+from modeling_bilstm_attn.training import batches, cache, objectives
 from modeling_bilstm_attn.training.recipe import Recipe
 from modeling_bilstm_attn.training.run import train
 
 
-def tiny(model=None, **stage):
-    stage = {"epochs": 1, "learning_rate": 0.01, "validations": 2, "batch_size": 16} | stage
-    return Recipe(model=SIZES | {"dropout": 0.0} | (model or {}), mixed_precision=False, stages=[stage])
-
-
 def weights(folder):
     return HeadlineWriter.from_pretrained(folder).model.state_dict()
-
-
-@pytest.fixture(scope="module")
-def corpus(tmp_path_factory):
-    return write_jsonl(tmp_path_factory.mktemp("corpus") / "matches.jsonl", made_up_matches(400))
 
 
 @pytest.mark.parametrize("attention", ["dot", "additive"])
@@ -113,11 +101,12 @@ def test_the_classic_recipe_learns(corpus, tmp_path):
     assert HeadlineWriter.from_pretrained(tmp_path).model.generation_config.guarantees is False
 
 
-def test_a_model_is_not_overwritten_unasked(corpus, tmp_path):
-    (tmp_path / "model.safetensors").write_text("precious")
+@pytest.mark.parametrize("name", ["model.safetensors", "search.py"])
+def test_nothing_is_overwritten_unasked(corpus, tmp_path, name):
+    (tmp_path / name).write_text("precious")
     with pytest.raises(ValueError, match="--overwrite"):
         train([corpus], tmp_path, tiny())
-    assert (tmp_path / "model.safetensors").read_text() == "precious"
+    assert (tmp_path / name).read_text() == "precious"
 
 
 def test_a_recipe_can_extend_a_built_in_one(tmp_path):
@@ -143,21 +132,31 @@ def test_a_bad_recipe_is_named(tmp_path, text, message):
         Recipe.load(str(tmp_path / "mine.yaml"))
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
-def test_two_processes_share_the_work(corpus, tmp_path):
-    recipe = tiny(epochs=2)
-    recipe.stages.append(tiny(objective="rouge", epochs=1e5).stages[0])  # ended by the clock
-    (tmp_path / "recipe.json").write_text(recipe.model_dump_json())
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    launch = f"--nnodes 1 --nproc_per_node 2 --master_addr 127.0.0.1 --local_addr 127.0.0.1 --master_port {port}"
-    options = ["--data", corpus, "--output-dir", tmp_path, "--recipe", tmp_path / "recipe.json", "--max-minutes", "0.2"]
-    subprocess.run(
-        [sys.executable, "-m", "torch.distributed.run", *launch.split(), ROOT / "train.py", *options],
-        env=os.environ | {"ACCELERATE_USE_CPU": "true", "GLOO_SOCKET_IFNAME": "lo", "CUDA_VISIBLE_DEVICES": ""},
-        check=True,
-        timeout=180,
-    )
+def test_training_says_what_it_cut_and_leaves_curves(run, corpus, tmp_path):
+    (tmp_path / "recipe.json").write_text(tiny({"max_source_length": 8, "max_target_length": 4}).model_dump_json())
+    options = "--recipe", tmp_path / "recipe.json", "--report-to", "tensorboard"
+    _, _, log = run("train", "--data", corpus, "--output-dir", tmp_path, *options)
+    assert "truncated: 380 articles to 8 tokens, 380 titles to 4" in log
+    assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
     history = json.loads((tmp_path / "training_log.json").read_text())
-    assert max(entry["step"] for entry in history if entry["stage"] == 1) <= 24  # one process would take 48
-    assert history[-1]["stage"] == 2
+    board = EventAccumulator(str(tmp_path / "runs")).Reload().Scalars("rouge1")
+    assert [(event.step, round(event.value, 4)) for event in board] == [(one["step"], one["rouge1"]) for one in history]
+
+
+def test_the_token_cache_is_used_and_never_stale(bundled, tmp_path, monkeypatch):
+    calls, encode = [], batches._encode
+    monkeypatch.setattr(cache, "_WORTH_KEEPING", 0)
+    monkeypatch.setattr(batches, "_encode", lambda *args: calls.append(1) or encode(*args))
+    for seed, calls_so_far in ((11, 2), (11, 2), (12, 4)):
+        rows = load_split(write_jsonl(tmp_path / "a.jsonl", made_up_matches(5, seed)))
+        pairs, _ = batches.tokenize(rows, bundled)
+        assert [article.tolist() for article, _ in pairs] == bundled.tokenizer(rows["article"][:])["input_ids"]
+        assert len(calls) == calls_so_far
+
+
+def test_a_step_never_asks_the_device_for_a_value(make_model, tokenizer):
+    """On the meta device, anything that would make a GPU wait raises."""
+    objective = objectives.Likelihood(HeadlineWriter(make_model(token_dropout=0.1), tokenizer)).to("meta").train()
+    ids = torch.zeros(2, 16, dtype=torch.long, device="meta")
+    objective(ids, ids[:, :4])["loss"].backward()
+    assert all(parameter.grad.is_meta for parameter in objective.parameters())

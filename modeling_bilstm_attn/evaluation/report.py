@@ -2,14 +2,23 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ..cleaning import clean
 from ..rules import FAULTS, Rules
-from .metric import ChineseRouge
-from .rouge import KINDS
+from ..views.pages import write_page
+from .chinese_rouge import ChineseRouge
+from .rouge import KINDS, rouge_scores
 
 LEAD_CHARACTERS = 40
+
+_LENGTHS = (0, 250, 500, 1000, 2000)
+_EXTREMES = 15
 
 
 def _count_faults(headlines: Sequence[str], articles: Sequence[Rules]) -> dict[str, int]:
@@ -17,6 +26,26 @@ def _count_faults(headlines: Sequence[str], articles: Sequence[Rules]) -> dict[s
         fault for text, rules in zip(headlines, articles, strict=True) for fault in set(rules.faults(text))
     )
     return {fault: counts[fault] for fault in FAULTS}
+
+
+def _by_length(scores: NDArray[np.float64], articles: Sequence[Rules]) -> list[dict[str, Any]]:
+    groups = np.searchsorted(_LENGTHS, [len(one.article) for one in articles], "right") - 1
+    names = [*(f"{low}-{high - 1}" for low, high in pairwise(_LENGTHS)), f"{_LENGTHS[-1]}+"]
+    return [
+        {"characters": name, "articles": len(some)} | dict(zip(KINDS, some.mean(0).tolist(), strict=True))
+        for index, name in enumerate(names)
+        if len(some := scores[groups == index])
+    ]
+
+
+def write_report_page(
+    path: Path, report: dict[str, Any], headlines: Sequence[str], titles: Sequence[str], articles: Sequence[str]
+) -> None:
+    scores = rouge_scores(headlines, titles, report["unit"])[:, -1]
+    ranked = sorted(zip(scores, headlines, titles, articles, strict=True), key=lambda row: -row[0])
+    count = min(_EXTREMES, (len(ranked) + 1) // 2)
+    extremes = {"The best": ranked[:count], "The worst": ranked[::-1][:count]}
+    write_page(path, "report.html", report=report, kinds=KINDS, extremes=extremes)
 
 
 def build_report(
@@ -29,6 +58,7 @@ def build_report(
     return report | {
         "articles": len(articles),
         "lead": {kind: lead[kind] for kind in KINDS},
+        "by_length": _by_length(rouge_scores(headlines, titles, unit), rules),
         "faults": _count_faults(headlines, rules),
         "editors_faults": _count_faults([clean(title, is_article=False) for title in titles], rules),
     }

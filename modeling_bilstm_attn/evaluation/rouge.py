@@ -1,30 +1,37 @@
 """ROUGE for Chinese (Lin 2004): F1 in percent, averaged over articles."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
-from rouge_score.rouge_scorer import RougeScorer
-from rouge_score.tokenizers import Tokenizer
+from rapidfuzz.distance import LCSseq
 
 from ..tokenization_bilstm_attn import cut
 
 KINDS = ("rouge1", "rouge2", "rougeL")
-UNITS: dict[str, Callable[[str], Sequence[str]]] = {"char": list, "word": cut}
+UNITS: dict[str, Callable[[str], Sequence[str]]] = {
+    "char": lambda text: "".join(text.split()),
+    "word": lambda text: [word for word in cut(text) if not word.isspace()],
+}
 
 
-class _Units(Tokenizer):
-    def __init__(self, unit: str) -> None:
-        if unit not in UNITS:
-            raise ValueError(f"unit must be one of {', '.join(UNITS)}, not {unit!r}")
-        self._split = UNITS[unit]
+def _overlap(a: Iterable[object], b: Iterable[object]) -> int:
+    first, second = Counter(a), Counter(b)
+    return sum(min(first[gram], second[gram]) for gram in first.keys() & second.keys())
 
-    def tokenize(self, text: str) -> list[str]:
-        return [token for token in self._split(text) if not token.isspace()]
+
+def _f1(a: Sequence[str], b: Sequence[str]) -> tuple[float, float, float]:
+    if not (a and b):
+        return 0, 0, 0
+    mean = (len(a) + len(b)) / 2
+    return _overlap(a, b) / mean, _overlap(pairwise(a), pairwise(b)) / (mean - 1 or 1), LCSseq.similarity(a, b) / mean
 
 
 def rouge_scores(predictions: Sequence[str], references: Sequence[str], unit: str = "char") -> NDArray[np.float64]:
     """Each article's scores: [articles, 3], in the order of KINDS."""
-    scorer = RougeScorer(KINDS, tokenizer=_Units(unit))
-    scores = map(scorer.score, references, predictions)
-    return 100 * np.array([[score[kind].fmeasure for kind in KINDS] for score in scores], dtype=np.float64)
+    if unit not in UNITS:
+        raise ValueError(f"unit must be one of {', '.join(UNITS)}, not {unit!r}")
+    split = UNITS[unit]
+    return 100 * np.array([_f1(split(a), split(b)) for a, b in zip(predictions, references, strict=True)], np.float64)

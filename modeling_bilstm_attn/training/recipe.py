@@ -25,6 +25,7 @@ class Stage(_Section):
     min_steps: PositiveInt = 1
     time_share: PositiveFloat = 1
     batch_size: PositiveInt = 32
+    cuda_batch_size: PositiveInt | None = None
     optimizer: Literal["adamw", "rmsprop"] = "adamw"
     learning_rate: PositiveFloat
     warmup_steps: PositiveInt = 1

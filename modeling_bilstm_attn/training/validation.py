@@ -3,16 +3,23 @@
 import json
 import logging
 import math
-import tempfile
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import torch
 from datasets import Dataset
-from torch import Tensor
 
+from datasets_scripts.output import replacing
+
+from ..card import weights_digest
 from ..evaluation.rouge import KINDS, rouge_scores
 from ..headlines import HeadlineWriter
-from .batches import collate, tokenize
+from ..processes import on_first, share
+from .batches import Pair, collate, tokenize
+from .checkpoint import NOT_A_NUMBER, Checkpoint
+from .folder import save_model, saving_to
 from .objectives import Likelihood
 
 logger = logging.getLogger(__name__)
@@ -23,58 +30,69 @@ _SAMPLES = 2
 _BATCH = 32
 
 
-class Validator:
-    """Writes the model to `folder` (None on all processes but the first) whenever its mean ROUGE is the best yet."""
+def mean_rouge(entry: dict[str, float]) -> float:
+    return sum(entry.get(kind, -math.inf) for kind in KINDS) / len(KINDS)
 
-    def __init__(self, writer: HeadlineWriter, rows: Dataset, folder: Path | None) -> None:
+
+class Validator:
+    """Writes the model to `folder` whenever its mean ROUGE is the best yet. `record` goes into its config."""
+
+    def __init__(
+        self, writer: HeadlineWriter, rows: Dataset, folder: Path, checkpoint: Checkpoint, record: dict[str, Any]
+    ) -> None:
         rows = rows.shuffle(0, keep_in_memory=True).take(min(len(rows), _MOST_ROWS))
-        self._writer, self._folder = writer, folder
+        self._writer, self._folder, self._checkpoint, self._record = writer, folder, checkpoint, record
+        self._earlier_runs = writer.model.config.training_runs or []
         self._articles, self._titles = rows["article"][:], rows["title"][:]
-        self._pairs = sorted(tokenize(rows, writer), key=lambda pair: len(pair[0]))
-        self._best_weights: dict[str, Tensor] = {}
-        self.best = -math.inf
-        self.history: list[dict[str, float]] = []
+        pairs = sorted(tokenize(rows, writer)[0], key=lambda pair: len(pair[0]))
+        self._batches = [pairs[start : start + _BATCH] for start in range(0, len(pairs), _BATCH)]
+        self.board: Any = None  # a TensorBoard writer
 
     def __call__(self, figures: dict[str, float]) -> bool:
         """Whether ROUGE or the validation loss is the best so far."""
-        if not math.isfinite(figures.get("loss", 0)):
-            raise ValueError("the loss is no longer a number; lower the recipe's learning_rate")
-        loss = self._loss()
-        headlines = self._writer.write(self._articles)
-        scores = rouge_scores(headlines, self._titles).mean(0)
-        lowest = loss < min((entry["validation_loss"] for entry in self.history), default=math.inf)
-        entry = figures | {"validation_loss": loss} | dict(zip(KINDS, scores.tolist(), strict=True))
-        self.history.append({name: round(value, 4) for name, value in entry.items()})
-        logger.info("  ".join(f"{name} {round(value, 2)}" for name, value in entry.items()))
+        self._writer.model.eval()
+        loss = sum(share(self._losses, self._batches)) / sum(len(title) for some in self._batches for _, title in some)
+        if not math.isfinite(loss):
+            raise ValueError(NOT_A_NUMBER)
+        headlines = share(partial(self._writer.write, check=False), self._articles)
+        scores = dict(zip(KINDS, rouge_scores(headlines, self._titles).mean(0).tolist(), strict=True))
+        entry = {name: round(value, 4) for name, value in (figures | {"validation_loss": loss} | scores).items()}
+        logger.info("  ".join(f"{name} {round(value, 2)}" for name, value in entry.items() if name != "total_steps"))
         for headline, title in list(zip(headlines, self._titles, strict=True))[:_SAMPLES]:
             logger.info("    %s    (editor: %s)", headline, title)
 
-        if highest := bool(scores.mean() >= self.best):
-            self.best = scores.mean()
-            self._best_weights = {name: value.clone() for name, value in self._writer.model.state_dict().items()}
-        if self._folder:
-            self._save(self._folder, with_model=highest)
+        progress = self._checkpoint.progress
+        lowest = all(entry["validation_loss"] < earlier["validation_loss"] for earlier in progress.history)
+        progress.history.append(entry)
+        on_first(self._write_log)
+        if highest := mean_rouge(entry) >= mean_rouge(progress.best):
+            weights = self._writer.model.state_dict()
+            progress.best, self._checkpoint.best_weights = entry, {name: weights[name].clone() for name in weights}
+            self.save()
         return highest or lowest
 
-    def restore_best(self) -> None:
-        self._writer.model.load_state_dict(self._best_weights)
+    def save(self) -> None:
+        """Write the model, which must have the best weights."""
+        model, best = self._writer.model, self._checkpoint.progress.best
+        scores = {kind: best[kind] for kind in KINDS} | {"articles": len(self._articles)}
+        model.config.training_runs = [
+            *self._earlier_runs,
+            self._record | {"validation": scores, "weights": weights_digest(model)},
+        ]
+        on_first(lambda: save_model(self._writer, self._folder))
 
     @torch.no_grad()
-    def _loss(self) -> float:
+    def _losses(self, batches: Sequence[Sequence[Pair]]) -> list[float]:
         objective, device = Likelihood(self._writer).eval(), self._writer.model.device
-        total = 0.0
-        for start in range(0, len(self._pairs), _BATCH):
-            pairs = self._pairs[start : start + _BATCH]
-            loss = objective(**{name: ids.to(device) for name, ids in collate(pairs).items()})["loss"]
-            total += float(loss) * sum(len(title) for _, title in pairs)
-        return total / sum(len(title) for _, title in self._pairs)
+        return [
+            float(objective(**{name: ids.to(device) for name, ids in collate(pairs).items()})["loss"])
+            * sum(len(title) for _, title in pairs)
+            for pairs in batches
+        ]
 
-    def _save(self, folder: Path, with_model: bool) -> None:
-        # Written aside and then renamed, so that an interruption never leaves half a file.
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".saving-") as aside:
-            Path(aside, LOG_FILE).write_text(json.dumps(self.history, indent=1) + "\n")
-            if with_model:
-                self._writer.model.save_pretrained(aside)
-                self._writer.tokenizer.save_pretrained(aside)
-            for file in Path(aside).iterdir():
-                file.replace(folder / file.name)
+    def _write_log(self) -> None:
+        history = self._checkpoint.progress.history
+        with saving_to(self._folder), replacing(self._folder / LOG_FILE) as draft:
+            draft.write_text(json.dumps(history, indent=1) + "\n")
+        for name in history[-1].keys() - {"stage", "step", "total_steps"} if self.board else ():
+            self.board.add_scalar(name, history[-1][name], history[-1]["total_steps"])

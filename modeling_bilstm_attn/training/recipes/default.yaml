@@ -25,6 +25,7 @@ stages:
     min_steps: 400 # a small corpus gets more epochs
     time_share: 3 # of --max-minutes, against the other stages
     batch_size: 32 # for each process
+    cuda_batch_size: 128 # in its place on a GPU
     optimizer: adamw # or rmsprop
     learning_rate: 0.006
     warmup_steps: 60
@@ -38,6 +39,7 @@ stages:
     epochs: 2
     min_steps: 300
     time_share: 2
+    cuda_batch_size: 64
     learning_rate: 0.0005
     warmup_steps: 20
     decay_share: 0.8

@@ -6,8 +6,7 @@ import datasets
 import numpy as np
 
 import evaluate
-
-from .rouge import KINDS, rouge_scores
+from modeling_bilstm_attn.evaluation.rouge import KINDS, rouge_scores  # absolute: evaluate.load copies this file
 
 _RESAMPLES = 1000
 

@@ -1,0 +1,167 @@
+"""The command line's options."""
+
+import argparse
+import math
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from datasets_scripts.output import WRITERS
+from datasets_scripts.rows import FORMATS
+
+_SOURCE = "a file, a folder or a dataset's id on the hub"
+
+
+def _between(kind: Callable[[str], float], low: float, high: float, meaning: str = "") -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not low <= (value := kind(text)) <= high:
+            raise argparse.ArgumentTypeError(f"must be {meaning or f'from {low} to {high}'}, not {text}")
+        return value
+
+    return number
+
+
+def _file_ending(suffixes: Collection[str]) -> Callable[[str], Path]:
+    def file(text: str) -> Path:
+        if Path(text).suffix.lower() not in suffixes:
+            raise argparse.ArgumentTypeError(f"must end in {' or '.join(suffixes)}, not {text}")
+        return Path(text)
+
+    return file
+
+
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError as error:
+        raise argparse.ArgumentTypeError(f"no text encoding is called {name}") from error
+    return name
+
+
+def _add_model(parser: argparse.ArgumentParser, *instead: tuple[str, str]) -> None:
+    either = parser.add_mutually_exclusive_group().add_argument
+    either("--model", default="bundled", help="a model folder or hub id (default: the bundled model)")
+    for option, meaning in instead:
+        either(option, type=Path, metavar="FILE", help=meaning)
+    parser.add_argument("--revision", help="the hub model's branch, tag or commit")
+
+
+def _add_reading(parser: argparse.ArgumentParser, titled: bool) -> None:
+    add = parser.add_argument_group("reading files").add_argument
+    add("--format", choices=FORMATS, help="text is one article a file, lines one a line (default: by name and content)")
+    add("--encoding", type=_encoding, help="default: UTF-8, GBK or UTF-16, whichever fits")
+    add("--article-column", metavar="NAME", help="default: article, content, text, body, abstract, 正文 or 内容")
+    if titled:
+        add("--title-column", metavar="NAME", help="default: title, headline, summary or 标题")
+        add(
+            "--category",
+            action="append",
+            metavar="NAME",
+            help="of cnews (default: 体育) or THUCNews, or all; repeatable",
+        )
+
+
+def _add_writing(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--max-chars", type=_between(int, 1, 10_000), metavar="N", help="at most N characters")
+    add("--prefix", default="", metavar="TEXT", help="open each headline with TEXT")
+    add("--split", help="which split, of a folder or dataset that has several")
+    _add_model(parser)
+    _add_reading(parser, titled=False)
+
+
+def _add_generate(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", nargs="*", type=Path, metavar="FILE", help=f"{_SOURCE} (default: standard input)")
+    add(
+        "--output",
+        type=_file_ending(WRITERS),
+        metavar="FILE",
+        help="write the rows and headlines as .jsonl, .csv or .xlsx",
+    )
+    add("--num", type=_between(int, 1, 20), metavar="N", help="N different suggestions for each article, with scores")
+    _add_writing(parser)
+
+
+def _add_train(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--data", required=True, action="append", type=Path, metavar="PATH", help=f"{_SOURCE}; repeatable")
+    add("--output-dir", required=True, type=Path, metavar="DIR", help="where the best model is saved")
+    add("--from", dest="start_from", metavar="MODEL", help="fine-tune this model folder or hub id, or `bundled`")
+    add("--revision", help="the hub model's branch, tag or commit")
+    add("--recipe", metavar="NAME_OR_FILE", help="default, classic, fine-tune (the default with --from) or a YAML file")
+    minutes = _between(float, math.ulp(0), 1e9, "above 0")
+    add("--max-minutes", type=minutes, metavar="N", help="fit the schedule into N minutes")
+    add("--vectors", action="append", default=[], type=Path, metavar="FILE", help="word2vec or GloVe text; repeatable")
+    add("--freeze-vectors", action=argparse.BooleanOptionalAction, help="keep them as they are (default: by recipe)")
+    add("--seed", type=_between(int, 0, 2**31), default=0, help="default: 0")
+    add("--overwrite", action="store_true", help="replace a finished model in DIR, or another run's checkpoint")
+    add("--report-to", choices=["tensorboard"], help="also log to DIR/runs")
+    add("--push-to-hub", metavar="REPO", help="upload the finished model")
+    add("--public", action="store_true", help="make a new repository public (default: private)")
+    _add_reading(parser, titled=True)
+
+
+def _add_evaluate(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--data", required=True, action="append", type=Path, metavar="PATH", help=f"{_SOURCE}; repeatable")
+    add("--split", default="test", help="which split, where there are splits (default: test)")
+    _add_model(parser, ("--predictions", "score these headlines, one a line, instead of a model's"))
+    add("--unit", choices=["char", "word"], default="char", help="count characters (default) or jieba words")
+    add("--json", action="store_true", help="print the report as JSON")
+    add(
+        "--report", type=_file_ending([".html"]), metavar="FILE.html", help="also write a page, with the best and worst"
+    )
+    _add_reading(parser, titled=True)
+
+
+def _add_explain(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", type=Path, metavar="FILE", help="one article, or up to 100; - is standard input")
+    add(
+        "--output",
+        type=_file_ending([".html", ".png"]),
+        metavar="FILE",
+        help="a page, or a heatmap (default: a new explanation.html)",
+    )
+    add("--headline", metavar="TEXT", help="explain this headline instead of the model's own")
+    _add_writing(parser)
+
+
+def _add_demo(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1; the demo has no login")
+    parser.add_argument("--port", type=_between(int, 1, 65535), help="default: the first free one from 7860")
+    _add_model(parser)
+
+
+def _add_embeddings(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("words", nargs="+", metavar="WORD")
+    either = parser.add_mutually_exclusive_group().add_argument
+    either("--analogy", action="store_true", help="of three words A B C, those nearest to A - B + C")
+    either("--plot", type=_file_ending([".png"]), metavar="FILE.png", help="draw the words in two dimensions")
+    add("--top", type=_between(int, 1, 1000), default=10, metavar="N", help="default: 10")
+    _add_model(parser, ("--vectors", "word2vec or GloVe text, instead of a model"))
+
+
+def _add_push(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="DIR", help="a model folder, or `bundled`")
+    add("repo", metavar="REPO", help="such as you/headlines")
+    add("--public", action="store_true", help="make a new repository public (default: private)")
+    add("--space", action="store_true", help="make a Space that runs the demo with this model")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="bilstm-attn", description="Headlines for Chinese news.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, summary, add_options in (
+        ("generate", "Print a headline for each article in the files, or on standard input.", _add_generate),
+        ("train", "Train a model on titles and articles, or resume.", _add_train),
+        ("evaluate", "Score headlines by ROUGE, and count broken guarantees.", _add_evaluate),
+        ("explain", "Show where the model looked for each word of a headline.", _add_explain),
+        ("demo", "Serve a page and an HTTP API on this computer.", _add_demo),
+        ("embeddings", "Print the nearest words or an analogy, or plot words.", _add_embeddings),
+        ("push", "Upload a model to the Hugging Face hub.", _add_push),
+    ):
+        add_options(commands.add_parser(name, help=summary, description=summary))
+    return parser

@@ -1,0 +1,49 @@
+"""Runs a command, and turns what goes wrong into one line and an exit status."""
+
+import io
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from . import commands
+from .arguments import build_parser
+
+_PACKAGES = ("modeling_bilstm_attn", "datasets_scripts", "bilstm_attn_cli")
+
+
+def _set_up_output() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # the C locale has no Chinese, and GBK no emoji
+            stream.reconfigure(encoding="utf-8" if stream.encoding == "ascii" else None, errors="replace")
+    for logger in map(logging.getLogger, _PACKAGES):
+        logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.WARNING)
+    logging.basicConfig(format="%(message)s")
+
+
+def _fail(error: BaseException, status: int) -> int:
+    if message := " ".join(str(error).split()):
+        print(f"bilstm-attn: {message}", file=sys.stderr)
+    return status
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    _set_up_output()
+    args = build_parser().parse_args(argv)
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that drafts are removed
+    try:
+        status = getattr(commands, args.command)(args)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush fails too
+        return 141
+    except (ValueError, OSError) as error:
+        return _fail(error, 1)
+    except MemoryError:
+        return _fail(MemoryError("out of memory"), 1)
+    except KeyboardInterrupt as error:
+        return _fail(error, getattr(error, "status", 130))
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    return status or 0

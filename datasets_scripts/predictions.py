@@ -1,0 +1,25 @@
+"""Files of headlines, to be scored."""
+
+from pathlib import Path
+
+from .files import InputError, format_suffix, numbered_lines, read_blocks
+from .formats import read_rows
+from .json_records import is_json
+from .output import HEADLINE_COLUMNS
+from .rows import ReadOptions
+
+
+def read_predictions(path: Path, count: int, encoding: str | None = None) -> list[str]:
+    """`count` headlines: one a line, where a blank line is an empty headline; or as `generate --output` writes them."""
+    is_table = format_suffix(path) in (".csv", ".xlsx")
+    if is_table or is_json(next(read_blocks(path, encoding), "")):
+        headlines = []
+        for row in read_rows(path, options=ReadOptions(encoding=encoding, article_column=HEADLINE_COLUMNS[::-1])):
+            if row.fault:
+                raise InputError(f"{row.place}: {row.fault}")
+            headlines.append(row.article)
+    else:
+        headlines = [line for _, line in numbered_lines(read_blocks(path, encoding))]
+    if len(headlines) < count or any(map(str.strip, headlines[count:])):
+        raise InputError(f"{path}: {len(headlines)} headlines for {count} articles")
+    return headlines[:count]

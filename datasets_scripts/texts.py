@@ -1,0 +1,65 @@
+"""Plain text: one article a file, one a line, or a folder of files as in THUCNews."""
+
+import logging
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from .cnews import CATEGORIES, other_category
+from .files import InputError, format_suffix, joined, numbered_lines, read_text
+from .rows import ReadOptions, Row
+
+logger = logging.getLogger(__name__)
+
+_LONGEST_TITLE = 100
+_MOST_PARAGRAPHS = 300
+_LONGEST_PARAGRAPH = 400  # on average
+_DATELINE = re.compile(r"\s*[^，。]{1,15}?(?:体育讯|娱乐讯|科技讯|财经讯|报讯|日[讯电])")
+
+
+def read_lines(blocks: Iterable[str], name: str) -> Iterator[Row]:
+    return (Row(f"{name}:{number}", {"article": line}) for number, line in numbered_lines(blocks) if line.strip())
+
+
+def read_one(head: str, blocks: Iterable[str], name: str, certain: bool) -> Iterator[Row]:
+    """Unless the user has said that it is one article, its lines may be articles instead."""
+    lines = [] if certain else [line for line in head.split("\n", 10 * _MOST_PARAGRAPHS) if line.strip()]
+    datelines = sum(bool(_DATELINE.match(line)) for line in lines)
+    if (
+        len(lines) > _MOST_PARAGRAPHS
+        or datelines > max(1, len(lines) / 3)
+        or (len(lines) > 2 and len(head) > _LONGEST_PARAGRAPH * len(lines))
+    ):
+        raise InputError(
+            f"{name}: its lines look like separate articles; pass --format lines, or --format text for one"
+        )
+    if len(lines) > 1:
+        logger.info("%s: %d lines read as one article; for one article a line, pass --format lines", name, len(lines))
+    yield Row(name, {"article": joined(blocks, name)})
+
+
+def text_files(folder: Path) -> list[Path]:
+    """Those in it and one level down, with 2.txt before 10.txt."""
+    found = (path for pattern in ("[!.]*", "[!.]*/[!.]*") for path in folder.glob(pattern))
+    return sorted(
+        (path for path in found if format_suffix(path) == ".txt" and path.is_file()),
+        key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path)),
+    )
+
+
+def read_folder(folder: Path, options: ReadOptions, titled: bool) -> Iterator[Row]:
+    """In a corpus, and in THUCNews's category folders, a file's first line is its title."""
+    for path in text_files(folder):
+        label, fields, fault = path.parent.name, {"file": str(path.relative_to(folder))}, ""
+        if titled and (skipped := other_category(label, options.categories or ["all"])):
+            yield Row(str(path), fields | {"title": "", "article": ""}, skipped=skipped)
+            continue
+        try:
+            text = read_text(path, options.encoding)
+        except InputError as error:
+            text, fault = "", str(error).removeprefix(str(path)).lstrip(":0123456789 ")
+        if titled or label in CATEGORIES:
+            title, _, article = text.strip().partition("\n")
+            is_title = len(title) <= _LONGEST_TITLE and "。" not in title
+            fields["title"], text = (title, article) if is_title else ("", text)
+        yield Row(str(path), fields | {"article": text}, fault)

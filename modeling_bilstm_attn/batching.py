@@ -1,0 +1,50 @@
+"""Splits many articles into batches of like length, and works on several at once."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import torch
+from torch import Tensor
+
+from .products import fixed_weights
+
+T = TypeVar("T")
+
+_CPU_BATCH = 32  # their states stay in the processor's cache from step to step
+_DEVICE_BATCH = 512
+_MOST_TOKENS = 1024  # for each article of a full batch; longer ones make smaller batches
+_MOST_WORKERS = 4  # more would wait for the interpreter lock
+
+
+def in_batches(ids: Tensor, mask: Tensor, work: Callable[[list[int], Tensor, Tensor], Sequence[T]]) -> list[T]:
+    """One result for each row, in order. `work` gets some rows' numbers, with their ids and mask."""
+    lengths, order = mask.sum(1).sort(descending=True)
+    size = max(1, (_CPU_BATCH if ids.is_cpu else _DEVICE_BATCH) // -(-max(1, int(lengths[0])) // _MOST_TOKENS))
+    threads = torch.get_num_threads()
+    workers = max(1, min(threads, _MOST_WORKERS, len(ids) // 8)) if ids.is_cpu else 1
+    batches = order.tensor_split(min(len(ids), -(-len(ids) // (size * workers)) * workers))
+
+    def run(rows: Tensor) -> Sequence[T]:
+        used = mask[rows].any(0)
+        used = used if used.any() else ~used
+        with fixed_weights():
+            return work(rows.tolist(), ids[rows][:, used], mask[rows][:, used])
+
+    if workers == 1:
+        parts = list(map(run, batches))
+    else:
+        # A step is too small to share between cores, and its Python would leave them idle: each takes a batch.
+        pool = ThreadPoolExecutor(workers, initializer=_use_threads, initargs=(threads // workers,))
+        try:
+            parts = list(pool.map(run, batches))
+        finally:
+            pool.shutdown(cancel_futures=True)
+            torch.set_num_threads(threads)  # what later threads start with
+    results = dict(zip(order.tolist(), (result for part in parts for result in part), strict=True))
+    return [results[row] for row in range(len(ids))]
+
+
+def _use_threads(count: int) -> None:
+    torch.get_num_threads()  # a thread's first call resets its count
+    torch.set_num_threads(count)

@@ -1,1 +1,0 @@
-"""The `bilstm-attn` command: arguments in, one call, results out."""
