@@ -8,7 +8,7 @@ demo: $(INSTALLED)
 	@$(BIN)/bilstm-attn generate --format text examples/football.txt
 
 test: $(INSTALLED)
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n 2 --dist loadfile
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

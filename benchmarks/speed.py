@@ -1,115 +1,191 @@
-"""Our training and generation speed beside OpenNMT-py's, in turn, on the same articles and cores.
-
-docs/results.md says how to install the peer. Its times leave out start-up and word cutting; ours run from raw text.
-"""
+"""Our speed beside the peers', in turn, on the same articles and cores. Ours runs from raw text to finished text."""
 
 import argparse
-import json
 import os
-import re
 import statistics
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import peers
+import torch
+import transformers
+from torch.utils.flop_counter import FlopCounterMode
+
 from datasets_scripts.corpus import load_split
 from modeling_bilstm_attn import HeadlineWriter
-from modeling_bilstm_attn.cleaning import clean
-from modeling_bilstm_attn.tokenization_bilstm_attn import cut
+from modeling_bilstm_attn.evaluation.rouge import rouge_scores
+from modeling_bilstm_attn.products import fixed_weights, linear
+from modeling_bilstm_attn.training.batches import collate, tokenize
+from modeling_bilstm_attn.training.objectives import Likelihood
 from modeling_bilstm_attn.training.recipe import Recipe
 from modeling_bilstm_attn.training.run import train
 
-PEER_BATCH = 16
-PEER_ENVIRONMENT = {
-    "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1",
-    "MALLOC_MMAP_THRESHOLD_": "4000000000",
-    "MALLOC_TRIM_THRESHOLD_": "4000000000",
-}
-PEER_MODEL = """-encoder_type brnn -layers 1 -rnn_size 256 -word_vec_size 300 -share_embeddings -global_attention mlp
--copy_attn -reuse_copy_attn -copy_attn_force -bridge -dropout 0.2 -optim adam -learning_rate 0.002
--src_vocab_size 10000 -tgt_vocab_size 10000"""
-PEER_DECODING = "-block_ngram_repeat 2 -min_length 14 -max_length 30 -length_penalty avg -ban_unk_token -report_time"
-CASES = {"4 beams, many articles": (4, 320), "greedy, many articles": (1, 320), "4 beams, one at a time": (4, 1)}
-ALONE = 40
+MANY, ALONE = 256, 32
+CASES = {"4 beams, many articles": (4, MANY), "greedy, many articles": (1, MANY), "4 beams, one at a time": (4, 1)}
+PEER_BATCHES = (16, 64)
+PEER_SIZES = {"vocab_size": 10000, "output_vocab_size": 10000, "embedding_size": 300, "encoder_size": 128}
+PEER_SIZES |= {"hidden_size": 256, "decoder_size": 256, "attention_size": 256, "max_source_length": peers.WINDOW}
 
 
-class Peer:
-    def __init__(self, environment: Path, folder: Path) -> None:
-        self._bin, self._folder = environment.resolve() / "bin", folder
+def product_rate(device: str, dtype: torch.dtype) -> float:
+    """Operations a second on a large matrix product, by the faster library."""
+    x, weight = torch.randn(2, 2048, 2048, device=device, dtype=dtype)
+    times = []
+    with fixed_weights():
+        for multiply in [torch.nn.functional.linear, linear] * 5:
+            start = time.perf_counter()
+            multiply(x, weight, None)[0, 0].item()
+            times.append(time.perf_counter() - start)
+    return 2 * 2048**3 / min(times)
 
-    def _run(self, command: str) -> str:
-        program, *arguments = command.split()
-        options = {"cwd": self._folder, "env": os.environ | PEER_ENVIRONMENT, "stderr": subprocess.STDOUT}
-        return subprocess.check_output([self._bin / program, *arguments], text=True, **options)
 
-    def _write(self, name: str, texts: list[str]) -> None:
-        lines = (" ".join(" ".join(cut(clean(text), 200)).split()) + "\n" for text in texts)
-        (self._folder / name).write_text("".join(lines), "utf-8")
-
-    def train(self, rows: dict[str, list[str]], steps: int) -> float:
-        self._write("train.src", rows["article"])
-        self._write("train.tgt", rows["title"])
-        data = {"corpus_1": {"path_src": "train.src", "path_tgt": "train.tgt"}}
-        config = {"data": data, "src_vocab": "vocab", "share_vocab": True, "save_data": "data"}
-        (self._folder / "config.yaml").write_text(json.dumps(config))
-        self._run("onmt_build_vocab -config config.yaml -n_sample -1")
-        schedule = f"-batch_size {PEER_BATCH} -train_steps {steps} -report_every {steps // 10}"
-        log = self._run(f"onmt_train -config config.yaml -save_model model {PEER_MODEL} {schedule}")
-        seconds = [int(value) for value in re.findall(r"(\d+) sec", log)]
-        return 0.9 * steps * PEER_BATCH / (seconds[-1] - seconds[0])
-
-    def generate(self, articles: list[str], beams: int, batch: int) -> float:
-        self._write("test.src", articles)
-        model = next(self._folder.glob("model_step_*.pt")).name
-        log = self._run(
-            f"onmt_translate -model {model} -src test.src -beam_size {beams} -batch_size {batch} {PEER_DECODING}"
-        )
-        return len(articles) / float(re.findall(r"Total translation time \(s\): ([\d.]+)", log)[0])
+def operations(work: Callable[[], object]) -> int:
+    """In matrix products. The counter sees neither into oneDNN nor into other threads."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    with torch.backends.mkldnn.flags(enabled=False), FlopCounterMode(display=False) as counter:
+        work()
+    torch.set_num_threads(threads)
+    return counter.get_total_flops()
 
 
 def our_generation(writer: HeadlineWriter, articles: list[str], beams: int, batch: int) -> float:
     start = time.perf_counter()
     for i in range(0, len(articles), batch):
         inputs = writer.tokenizer(articles[i : i + batch], padding=True, truncation=True, return_tensors="pt")
-        writer.tokenizer.batch_decode(writer.model.generate(**inputs, num_beams=beams), skip_special_tokens=True)
+        ids = writer.model.generate(**inputs.to(writer.model.device), num_beams=beams)
+        writer.tokenizer.batch_decode(ids, skip_special_tokens=True)
     return len(articles) / (time.perf_counter() - start)
 
 
-def our_training(data: Path, folder: Path) -> float:
-    recipe = Recipe.load("default")
-    recipe.stages = [recipe.stages[0].model_copy(update={"epochs": 1, "validations": 1, "min_steps": 1})]
-    return train([data], folder, recipe)[-1]["articles_per_second"]
-
-
-def report(name: str, ours: Callable[[], float], theirs: Callable[[], float], rounds: int) -> None:
-    pairs = [(ours(), theirs()) for _ in range(rounds)]
+def report(name: str, pairs: list[tuple[float, float]], peer: str, peak: float = 0) -> None:
+    """`peak` is the articles a second that matrix products alone would allow."""
     ratios = [a / b for a, b in pairs]
     a, b = (statistics.median(rates) for rates in zip(*pairs, strict=True))
-    print(f"{name}: {a:.0f} against {b:.0f} articles/s, {a / b:.1f}x ({min(ratios):.1f}-{max(ratios):.1f})", flush=True)
+    share = f", {a / peak:.0%} of the product rate" if peak else ""
+    spread = f"{statistics.median(ratios):.1f}x ({min(ratios):.1f}-{max(ratios):.1f})"
+    print(f"{name}: {a:.0f} against {b:.0f} articles/s of {peer}, {spread}{share}", flush=True)
+
+
+def survey(name: str, trials: dict[str, Callable[[], float]]) -> tuple[str, Callable[[], float], float]:
+    rates = {trial: run() for trial, run in trials.items()}
+    print(f"{name}, peers:", ", ".join(f"{trial} {rate:.0f}" for trial, rate in rates.items()), flush=True)
+    fastest = max(rates, key=rates.__getitem__)
+    return fastest, trials[fastest], rates[fastest]
+
+
+def compare_training(args: argparse.Namespace, everyone: list[peers.Peer], folder: Path) -> None:
+    trials = {f"{peer.name} at {size}": partial(peer.train, size, 12) for peer in everyone for size in PEER_BATCHES}
+    fastest, theirs, first = survey("training", trials)
+    their_rates = [first, *(theirs() for _ in range(args.rounds - 1))]
+    default, peak = Recipe.load("default"), product_rate(args.device, torch.bfloat16)
+    sample = load_split(args.data, "train").select(range(16))
+    for name, sizes, stages in (
+        ("default recipe", {}, default.stages),
+        ("peer's sizes", PEER_SIZES, default.stages[:1]),
+    ):
+        short = [
+            stage.model_copy(update={"epochs": 0.4 / (1 + 2 * i), "min_steps": 1, "validations": args.rounds})
+            for i, stage in enumerate(stages)
+        ]
+        history = train(
+            [args.data], folder / name, default.model_copy(update={"model": default.model | sizes, "stages": short})
+        )
+        rates = [
+            [entry["articles_per_second"] for entry in history if entry["stage"] == i + 1] for i in range(len(stages))
+        ]
+        writer = HeadlineWriter.from_pretrained(folder / name)
+        batches = [collate([pair]) for pair in tokenize(sample, writer)[0]]
+        cost = operations(
+            lambda writer=writer, batches=batches: [Likelihood(writer)(**one)["loss"].backward() for one in batches]
+        )
+        report(
+            f"training, {name}, likelihood",
+            list(zip(rates[0], their_rates, strict=True)),
+            fastest,
+            peak * len(sample) / cost,
+        )
+        if len(stages) > 1:
+            whole = [
+                statistics.harmonic_mean(some, [stage.epochs for stage in stages]) for some in zip(*rates, strict=True)
+            ]
+            report(f"training, {name}, both stages", list(zip(whole, their_rates, strict=True)), fastest)
+
+
+def train_peers(args: argparse.Namespace, everyone: list[peers.Peer]) -> list[float]:
+    """The ROUGE that the first reaches in its time. The others only need a model to decode with."""
+    peer, *others = everyone
+    for other in others:
+        other.train(16, 0, save_every=10)
+    rows = load_split(args.data, "validation")[:]
+    rate = peer.train(16, 60 * args.minutes, save_every=50)
+    goal = rouge_scores(peer.headlines(rows["article"]), rows["title"]).mean(0)
+    print(f"{peer.name} after {args.minutes} minutes at {rate:.0f} articles/s: ROUGE {goal.round(1)}", flush=True)
+    return goal.tolist()
+
+
+def compare_learning(args: argparse.Namespace, goal: list[float], folder: Path) -> None:
+    rows = load_split(args.data, "validation")[:]
+    for sooner in (12, 8, 5, 3):
+        start = time.monotonic()
+        train([args.data], folder / f"{sooner}", Recipe.load("default"), max_minutes=args.minutes / sooner)
+        minutes = (time.monotonic() - start) / 60
+        headlines = HeadlineWriter.from_pretrained(folder / f"{sooner}").write(rows["article"], check=False)
+        scores = rouge_scores(headlines, rows["title"]).mean(0)
+        print(
+            f"ours after {minutes:.2f} minutes, {args.minutes / minutes:.1f}x sooner: ROUGE {scores.round(1)}",
+            flush=True,
+        )
+        if (scores >= goal).all():
+            return
+
+
+def compare_generation(args: argparse.Namespace, everyone: list[peers.Peer]) -> None:
+    writer, articles = HeadlineWriter.from_pretrained(), load_split(args.data, "test")["article"][:]
+    writer.model.to(args.device)
+    writer.write(articles[-ALONE:])
+    peak = product_rate(args.device, torch.float32)
+    print(f"float32 matrix products: {peak / 1e9:.0f} GFLOP/s", flush=True)
+    for name, (beams, batch) in CASES.items():
+        some, sizes = (articles[:MANY], PEER_BATCHES) if batch > 1 else (articles[:ALONE], [1])
+        trials = {
+            f"{peer.name} at {size}": partial(peer.generate, some, beams, size) for peer in everyone for size in sizes
+        }
+        fastest, theirs, first = survey(name, trials)
+        ours = partial(our_generation, writer, some, beams, batch)
+        pairs = [(ours(), first), *((ours(), theirs()) for _ in range(args.rounds - 1))]
+        cost = operations(partial(our_generation, writer, some[:8], beams, 1))
+        report(name, pairs, fastest, peak * 8 / cost)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="a folder of splits")
-    parser.add_argument("--peer", type=Path, required=True, help="a virtual environment with OpenNMT-py 2.3.0")
-    parser.add_argument("--peer-steps", type=int, default=400)
+    parser.add_argument("--peers", type=Path, default=Path("runs/peers"), help="their environment, made if missing")
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--minutes", type=float, default=15, help="that the peer trains for")
     parser.add_argument("--rounds", type=int, default=2)
     args = parser.parse_args()
+    if args.device == "cpu":
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
+    elif not torch.cuda.is_available():
+        parser.error("there is no CUDA device")
+    transformers.logging.disable_progress_bar()
 
-    writer, articles = HeadlineWriter.from_pretrained(), load_split(args.data, "test")["article"][:]
-    writer.write(articles[-8:])
-    with tempfile.TemporaryDirectory() as folder:
-        peer = Peer(args.peer, Path(folder))
-        peer_rate = peer.train(load_split(args.data, "train")[:], args.peer_steps)
-        for name, (beams, batch) in CASES.items():
-            some = articles[: max(batch, ALONE)]
-            ours = partial(our_generation, writer, some, beams, batch)
-            report(name, ours, partial(peer.generate, some, beams, min(batch, 32)), args.rounds)
-        # Last, because training changes the allocator's settings for the rest of the process.
-        report("training", partial(our_training, args.data, Path(folder, "ours")), lambda: peer_rate, 1)
+    peers.install(args.peers)
+    with tempfile.TemporaryDirectory() as name:
+        folder, rows = Path(name), load_split(args.data, "train")[:]
+        everyone = [
+            kind(args.peers, folder, rows, args.device == "cuda") for kind in (peers.OpenNmt, peers.Joey, peers.Eole)
+        ]
+        goal = train_peers(args, everyone)
+        # First, because training changes the allocator's settings for the rest of the process.
+        compare_generation(args, everyone)
+        compare_training(args, everyone, folder)
+        compare_learning(args, goal, folder)
 
 
 if __name__ == "__main__":

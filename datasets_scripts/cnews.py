@@ -24,13 +24,15 @@ CATEGORIES = (
 )
 _LONGEST_TITLE = 60
 _MARKER = re.compile(f"新浪(?:{'|'.join(CATEGORIES)}|乐居|女性|数码|手机)讯")
-_LABELLED = re.compile(f'^"?(?:{"|".join(CATEGORIES)})"? *\t', re.MULTILINE)
+_LABELLED = re.compile(f'^"?(?:{"|".join(CATEGORIES)})"? *([\t,;])', re.MULTILINE)
 
 
 def is_cnews(head: str) -> bool:
-    """Labels from the start, and not under a header that names columns."""
-    labelled = _LABELLED.search(head[:1000])
-    return labelled is not None and "\t" not in head[: labelled.start()].replace("\t\n", "").strip()
+    """Labels from the start, and not under a header that names columns. A spreadsheet may have changed the tabs."""
+    if not (labelled := _LABELLED.search(head[:1000])):
+        return False
+    above = (line.strip(labelled[1]) for line in head[: labelled.start()].split("\n"))
+    return not any(labelled[1] in line for line in above) and (labelled[1] == "\t" or bool(_MARKER.search(head)))
 
 
 def other_category(label: str, wanted: Sequence[str]) -> str:
@@ -38,9 +40,10 @@ def other_category(label: str, wanted: Sequence[str]) -> str:
     return "" if "all" in wanted or label in wanted else f"not {' or '.join(wanted)} (see --category)"
 
 
-def read_cnews(blocks: Iterable[str], name: str, categories: Sequence[str]) -> Iterator[Row]:
-    for number, (label, *body) in records(blocks, "\t", name):
-        title, article, skipped = "", "\t".join(body), "no marker such as 新浪体育讯"
+def read_cnews(head: str, blocks: Iterable[str], name: str, categories: Sequence[str]) -> Iterator[Row]:
+    separator = labelled[1] if (labelled := _LABELLED.search(head)) else "\t"
+    for number, (label, *body) in records(blocks, separator, name):
+        title, article, skipped = "", separator.join(body).rstrip(separator), "no marker such as 新浪体育讯"
         if marker := _MARKER.search(article):
             skipped = f"{marker[0]} too late to end a title"
             if marker.start() <= _LONGEST_TITLE:

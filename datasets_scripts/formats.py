@@ -52,7 +52,7 @@ def read_file(path: Path, options: ReadOptions, titled: bool) -> Iterator[Row]:
         case "lcsts":
             return read_lcsts(blocks, name)
         case "cnews":
-            return read_cnews(blocks, name, options.categories or ["体育"])
+            return read_cnews(head, blocks, name, options.categories or ["体育"])
         case "lines":
             return read_lines(blocks, name)
         case "text" if options.format or not titled:

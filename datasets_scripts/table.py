@@ -75,11 +75,12 @@ def _column_names(header: Sequence[Any], width: int) -> list[str]:
 
 
 def _check_headless(first: Sequence[Record], name: str) -> None:
+    first = [(line, cells[:2] if all(map(is_empty, cells[2:])) else cells) for line, cells in first]
     line, cells = first[0]
     pairs = [[len(str(cell)) for cell in cells] for _, cells in first if len(cells) == 2]
     looks_like_names = len(cells) == 2 and len(pairs) > 1 and 4 * pairs[0][1] < min(80, *(n for _, n in pairs[1:]))
     if len(cells) != 2 or looks_like_names:
-        found = listed(max((cells for _, cells in first[:3]), key=len))
+        found = listed(max(first[:3], key=lambda record: len(record[1]))[1])
         raise InputError(f"{name}:{line}: no article column among {found}; name it with --article-column")
     if sum(title - article for title, article in pairs) > 0:
         raise InputError(f"{name}: the first column is the longer; put the title first, or add a header row")

@@ -84,7 +84,7 @@ def generate(
             kwargs["num_beams"] = 1
         elif kwargs.get("num_return_sequences", 1) > (model.generation_config.num_beams or 1) > 1:
             kwargs["num_beams"] = kwargs["num_return_sequences"]
-    config, arguments = model._prepare_generation_config(generation_config, **kwargs)
+    config, arguments = model._prepare_generation_config(generation_config, **kwargs)  # type: ignore[misc]
 
     if max(config.num_beams, config.num_return_sequences) > MAX_BEAMS:
         raise ValueError(f"num_beams and num_return_sequences are at most {MAX_BEAMS}")

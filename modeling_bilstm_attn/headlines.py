@@ -105,7 +105,8 @@ class HeadlineWriter:
         """Search again and again, each time steering away from the words already used."""
         model = self.model
         guards = make_guards(model, ids, mask, None if prefix is None else prefix[:1], max_chars)
-        settings = search_settings(model._prepare_generation_config(None)[0], len(guards[0].prefix_ids), max_chars)
+        config, _ = model._prepare_generation_config(None)  # type: ignore[misc]
+        settings = search_settings(config, len(guards[0].prefix_ids), max_chars)
         encoded = model.encoder(ids, mask)
         penalties = torch.zeros(len(ids), model.config.vocab_size, device=ids.device)
         chosen: list[dict[str, list[int]]] = [{} for _ in guards]

@@ -20,7 +20,7 @@ def _script(character: str) -> str:
 
 def _scripts(text: str) -> Counter[str]:
     counts = Counter(map(_script, text))
-    return Counter({name: n * _WEIGHTS.get(name, _OTHER_WEIGHT) for name, n in counts.items() if name})  # type: ignore[misc]
+    return Counter({name: n * _WEIGHTS.get(name, _OTHER_WEIGHT) for name, n in counts.items() if name})
 
 
 def main_script(text: str) -> str:

@@ -22,8 +22,8 @@ def _article(item: Any) -> Any:
 class SummarizationPipeline(Pipeline):
     """Takes `max_chars`, `prefix` and the options of `generate()`. It batches by itself."""
 
-    _load_tokenizer = True
-    _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
+    _load_tokenizer: Any = True
+    _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False  # type: ignore[assignment]
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], ...]:
         if options.pop("truncation", True) is False:
@@ -47,7 +47,7 @@ class SummarizationPipeline(Pipeline):
         while chunk := list(islice(remaining, CHUNK)):
             yield from self.run_single(chunk, {}, options, {})
 
-    def __call__(self, inputs: Any, num_workers: Any = None, batch_size: Any = None, **options: Any) -> Any:
+    def __call__(self, inputs: Any, *unused: Any, num_workers: Any = None, batch_size: Any = None, **options: Any) -> Any:
         """A list for a string or a list of them. A dataset or a generator gives an iterator, with a list for each."""
         options = self._forward_params | self._sanitize_parameters(**options)[1]
         if isinstance(inputs, str):

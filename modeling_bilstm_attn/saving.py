@@ -19,9 +19,10 @@ class BiLstmAttnPreTrainedModel(PreTrainedModel):
     config_class = BiLstmAttnConfig
 
     @classmethod
-    def from_pretrained(cls, name: Any, *args: Any, output_loading_info: bool = False, **kwargs: Any) -> Any:
+    def from_pretrained(cls, *args: Any, output_loading_info: bool = False, **kwargs: Any) -> Any:
         """As usual, but weights that do not fit the config are an error, where transformers would draw random ones."""
-        model, report = super().from_pretrained(name, *args, output_loading_info=True, **kwargs)  # type: ignore[misc]
+        loaded: Any = super().from_pretrained(*args, output_loading_info=True, **kwargs)
+        model, report = loaded
         if odd := sorted({*report["missing_keys"], *report["unexpected_keys"]}):
             raise ValueError(f"the weights and the config do not belong together ({odd[0]} is in only one)")
         return (model, report) if output_loading_info else model

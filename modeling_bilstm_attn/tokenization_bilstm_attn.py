@@ -117,11 +117,11 @@ class BiLstmAttnTokenizer(TokenizersBackend):
     def spellings(self) -> list[bytes]:
         """The UTF-8 bytes that each id stands for; none for a special token."""
         known = _BYTES | dict.fromkeys(self.all_special_tokens, b"")
-        return [known.get(token, token.encode()) for token in map(self._tokenizer.id_to_token, range(len(self)))]
+        return [known.get(token, token.encode()) for token in map(self.backend_tokenizer.id_to_token, range(len(self)))]
 
     @cached_property
     def _word_ids(self) -> _WordIds:
-        return _WordIds(self._tokenizer.model)
+        return _WordIds(self.backend_tokenizer.model)
 
     def _cut_around_added(self, text: str, at_most: int | None) -> list[str]:
         added = sorted((str(token) for token in self.added_tokens_decoder.values()), key=len, reverse=True)
@@ -176,7 +176,8 @@ class BiLstmAttnTokenizer(TokenizersBackend):
             or kwargs.get("padding_strategy") == PaddingStrategy.MAX_LENGTH
             or kwargs.get("return_attention_mask") is False
         ):
-            batch = super()._encode_plus(words, **kwargs | {"is_split_into_words": True, "return_tensors": None})
+            kwargs.update(is_split_into_words=True, return_tensors=None)
+            batch = super()._encode_plus(words, **kwargs)
             data = dict(batch)
         else:
             data = self._look_up(words, limit, kwargs)

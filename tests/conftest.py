@@ -15,6 +15,7 @@ import pytest
 import torch
 from huggingface_hub import constants
 from hypothesis import HealthCheck, settings
+from matplotlib import font_manager
 
 from bilstm_attn_cli.main import main
 from modeling_bilstm_attn import (
@@ -58,6 +59,14 @@ def made_up_matches(count, seed=0):
 def tiny(model=None, **stage):
     stage = {"epochs": 1, "learning_rate": 0.01, "validations": 2, "batch_size": 16} | stage
     return Recipe(model=SIZES | {"dropout": 0.0} | (model or {}), mixed_precision=False, stages=[stage])
+
+
+def has_chinese_font():
+    return any(
+        font_manager.get_font(path).get_char_index(ord("中"))
+        for path in font_manager.findSystemFonts()
+        if "moji" not in path
+    )
 
 
 def write_jsonl(path, rows):

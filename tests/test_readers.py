@@ -40,6 +40,8 @@ FILES = {
         f" <short_text>\n  {row['article']}\n </short_text>\n</doc>\n"
         for row, label in zip(ROWS * 2, "5321", strict=True)
     ),
+    "cnews.csv": "".join(f"体育,{row['title']}新浪体育讯{row['article']},\n" for row in ROWS),
+    "trailing.tsv": RAW_TSV.replace("\n", "\t\n"),
     "cnews.txt": "".join(f"体育\t{row['title']}新浪体育讯{row['article']}\n" for row in ROWS),
 }
 

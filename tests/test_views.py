@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from conftest import ROOT, write_jsonl
+from conftest import ROOT, has_chinese_font, write_jsonl
 from matplotlib import font_manager
 
 from modeling_bilstm_attn.views.explanation import explain
@@ -11,14 +11,6 @@ from modeling_bilstm_attn.views.plots import _legible
 
 FOOTBALL = ROOT / "examples/football.txt"
 HOSTILE = "<script>alert(1)</script>青川队昨晚主场3-0战胜白岩队<img src=x onerror=alert(2)>，王龑梅开二度😀。"
-
-
-def has_chinese_font():
-    return any(
-        font_manager.get_font(path).get_char_index(ord("中"))
-        for path in font_manager.findSystemFonts()
-        if "moji" not in path
-    )
 
 
 needs_font = pytest.mark.skipif(not has_chinese_font(), reason="no Chinese font is installed")

@@ -25,7 +25,8 @@ _SHAPE_STEP = 16  # oneDNN compiles a kernel for each new shape
 
 def _encode(rows: Dataset, tokenizer: BiLstmAttnTokenizer, column: str, limit: int) -> Arrays:
     """All the ids end to end, and each text's length."""
-    chunks, lengths, truncated = [], [], 0
+    chunks, truncated = [], 0
+    lengths: list[int] = []
     for chunk in rows.select_columns(column).iter(1000):
         texts = {"text_target" if column == "title" else "text": chunk[column]}
         encoded = tokenizer(**texts, truncation=True, max_length=limit + 1)["input_ids"]

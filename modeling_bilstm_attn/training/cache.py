@@ -21,7 +21,13 @@ Arrays = dict[str, NDArray[Any]]
 
 _WORTH_KEEPING = 10_000_000  # bytes of text
 _MOST_ENTRIES = 6
-_CODE = ("cleaning.py", "configuration_bilstm_attn.py", "tokenization_bilstm_attn.py", "training/batches.py", "training/starting.py")
+_CODE = (
+    "cleaning.py",
+    "configuration_bilstm_attn.py",
+    "tokenization_bilstm_attn.py",
+    "training/batches.py",
+    "training/starting.py",
+)
 
 
 def digest(rows: Dataset) -> str:
