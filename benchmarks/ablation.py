@@ -38,7 +38,7 @@ def main() -> None:
 
     recipe = Recipe.load("default")
     recipe.model |= SMALL | ({} if args.variant == "long-window" else {"max_source_length": WINDOW})
-    recipe.stages = [recipe.stages[0].model_copy(update={"epochs": 2, "validations": 1})]
+    recipe.stages = [recipe.stages[0].model_copy(update={"epochs": 1, "validations": 1})]
     with tempfile.TemporaryDirectory() as folder, PATCHES.get(args.variant, nullcontext()):
         history = train([args.data], folder, recipe, vectors=[] if args.variant == "no-vectors" else args.vectors)
     print(json.dumps({"variant": args.variant} | history[-1]))

@@ -12,7 +12,7 @@ class Attention(nn.Module):
 
     `additive` is v·tanh(Wq + Uh) (Bahdanau et al. 2015, appendix A.1.2);
     `dot` is Wq·Uh / √A (Vaswani et al. 2017, section 3.2.1).
-    The keys Uh come from `self.key`, once for each article.
+    The keys Uh come from `keys`, once for each article.
     """
 
     def __init__(self, config: BiLstmAttnConfig, query_size: int, state_size: int) -> None:
@@ -21,12 +21,16 @@ class Attention(nn.Module):
         self.key = Linear(state_size, config.attention_size, bias=False)
         self.energy = Linear(config.attention_size, 1) if config.attention_type == "additive" else None
 
+    def keys(self, states: Tensor) -> Tensor:
+        """[B, A, S]: a search multiplies by them twice as fast this way round."""
+        return self.key(states).mT
+
     def forward(self, queries: Tensor, keys: Tensor) -> Tensor:
-        """[B, Q, query_size] and [B, S, A] to [B, Q, S]."""
+        """[B, Q, query_size] and [B, A, S] to [B, Q, S]."""
         queries = self.query(queries)
         if self.energy is None:
-            return (queries * keys.shape[-1] ** -0.5) @ keys.mT
-        return self.energy(torch.tanh(queries[:, :, None] + keys[:, None])).squeeze(-1)
+            return (queries * keys.shape[1] ** -0.5) @ keys
+        return self.energy(torch.tanh(queries[:, :, None] + keys.mT[:, None])).squeeze(-1)
 
 
 def masked_softmax(scores: Tensor, mask: Tensor) -> Tensor:

@@ -23,7 +23,7 @@ class ClassicDecoder(nn.Module):
 
     def read(self, encoded: EncoderOutput) -> Source:
         states = encoded.last_hidden_state
-        return Source(encoded.input_ids, encoded.mask, states, self.attention.key(states)[:, None])
+        return Source(encoded.input_ids, encoded.mask, states, self.attention.keys(states)[:, None])
 
     def start(self, source: Source, headlines: int) -> State:
         widths = self.lstm.hidden_size, self.lstm.hidden_size, self.output_vocab_size

@@ -29,7 +29,7 @@ class Source(NamedTuple):
     ids: Tensor  # [B, S]
     mask: Tensor  # [B, S]
     states: Tensor  # [B, S, width]
-    keys: Tensor  # [B, attentions, S, attention_size]
+    keys: Tensor  # [B, attentions, attention_size, S]
 
 
 class Prediction(NamedTuple):
@@ -100,7 +100,7 @@ class CopyDecoder(nn.Module):
 
     def read(self, encoded: EncoderOutput) -> Source:
         states = encoded.last_hidden_state
-        keys = torch.stack([look.key(states) for look in self.looks], 1)  # type: ignore[operator]
+        keys = torch.stack([look.keys(states) for look in self.looks], 1)  # type: ignore[operator]
         return Source(encoded.input_ids, encoded.mask, states, keys)
 
     def start(self, source: Source, headlines: int) -> State:

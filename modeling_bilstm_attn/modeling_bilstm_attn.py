@@ -43,7 +43,7 @@ class DecoderCache:
         self.state = tuple(state)
 
     def keep_articles(self, rows: Tensor) -> None:
-        self.source = Source(*(part[rows] for part in self.source))
+        self.source = Source(*(part.index_select(0, rows) for part in self.source))
         self.state = tuple(part[rows] for part in self.state)
         self.room = self.room[rows]
 
@@ -60,8 +60,7 @@ class BiLstmAttnForConditionalGeneration(BiLstmAttnPreTrainedModel, GenerationMi
         self.decoder = self._new_decoder()
         # Each token's UTF-8, so that generate() can check and measure its text without a tokenizer.
         self.register_buffer("spellings", torch.zeros(config.vocab_size, MAX_TOKEN_BYTES, dtype=torch.uint8))
-        self.generation_config.max_length = config.max_target_length + 1  # transformers' 20 would cut headlines short
-        self.generation_config._from_model_config = False  # or its own values would not be loaded again
+        self.set_default_length()
         self.post_init()
 
     def _new_decoder(self) -> ClassicDecoder | CopyDecoder:

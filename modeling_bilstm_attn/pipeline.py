@@ -47,7 +47,9 @@ class SummarizationPipeline(Pipeline):
         while chunk := list(islice(remaining, CHUNK)):
             yield from self.run_single(chunk, {}, options, {})
 
-    def __call__(self, inputs: Any, *unused: Any, num_workers: Any = None, batch_size: Any = None, **options: Any) -> Any:
+    def __call__(
+        self, inputs: Any, *unused: Any, num_workers: Any = None, batch_size: Any = None, **options: Any
+    ) -> Any:
         """A list for a string or a list of them. A dataset or a generator gives an iterator, with a list for each."""
         options = self._forward_params | self._sanitize_parameters(**options)[1]
         if isinstance(inputs, str):

@@ -25,7 +25,14 @@ class BiLstmAttnPreTrainedModel(PreTrainedModel):
         model, report = loaded
         if odd := sorted({*report["missing_keys"], *report["unexpected_keys"]}):
             raise ValueError(f"the weights and the config do not belong together ({odd[0]} is in only one)")
+        model.set_default_length()
         return (model, report) if output_loading_info else model
+
+    def set_default_length(self) -> None:
+        """transformers' own 20 tokens would cut headlines short, and its Trainer saves that unless one is set."""
+        if not (self.generation_config.max_length or self.generation_config.max_new_tokens):
+            self.generation_config.max_length = self.config.max_target_length + 1
+        self.generation_config._from_model_config = False  # or its own values would not be loaded again
 
     def save_pretrained(self, *args: Any, **kwargs: Any) -> None:
         self.config.custom_pipelines = _PIPELINES

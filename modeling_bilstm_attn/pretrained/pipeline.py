@@ -1,0 +1,5 @@
+"""`pipeline()` looks for its class in the model's folder."""
+
+from modeling_bilstm_attn.pipeline import SummarizationPipeline
+
+__all__ = ["SummarizationPipeline"]
