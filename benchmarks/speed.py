@@ -23,7 +23,7 @@ from modeling_bilstm_attn.training.objectives import Likelihood
 from modeling_bilstm_attn.training.recipe import Recipe
 from modeling_bilstm_attn.training.run import train
 
-MANY, ALONE = 256, 32
+MANY, ALONE = 256, 24
 CASES = {"4 beams, many articles": (4, MANY), "greedy, many articles": (1, MANY), "4 beams, one at a time": (4, 1)}
 PEER_BATCHES = (16, 64)
 PEER_SIZES = {"vocab_size": 10000, "output_vocab_size": 10000, "embedding_size": 300, "encoder_size": 128}
@@ -78,7 +78,7 @@ def survey(name: str, trials: dict[str, Callable[[], float]]) -> tuple[str, Call
 
 
 def compare_training(args: argparse.Namespace, everyone: list[peers.Peer], folder: Path) -> None:
-    trials = {f"{peer.name} at {size}": partial(peer.train, size, 12) for peer in everyone for size in PEER_BATCHES}
+    trials = {f"{peer.name} at {size}": partial(peer.train, size, 10) for peer in everyone for size in PEER_BATCHES}
     fastest, theirs, first = survey("training", trials)
     their_rates = [first, *(theirs() for _ in range(args.rounds - 1))]
     default, peak = Recipe.load("default"), product_rate(args.device, torch.bfloat16)
@@ -182,7 +182,6 @@ def main() -> None:
             kind(args.peers, folder, rows, args.device == "cuda") for kind in (peers.OpenNmt, peers.Joey, peers.Eole)
         ]
         goal = train_peers(args, everyone)
-        # First, because training changes the allocator's settings for the rest of the process.
         compare_generation(args, everyone)
         compare_training(args, everyone, folder)
         compare_learning(args, goal, folder)

@@ -7,11 +7,12 @@ from typing import TypeVar
 import torch
 from torch import Tensor
 
+from .memory import keep_freed_memory
 from .products import fixed_weights
 
 T = TypeVar("T")
 
-_CPU_BATCH = 32  # their states stay in the processor's cache from step to step
+_CPU_BATCH = 64
 _DEVICE_BATCH = 512
 _MOST_TOKENS = 1024  # for each article of a full batch; longer ones make smaller batches
 _MOST_WORKERS = 4  # more would wait for the interpreter lock
@@ -34,6 +35,7 @@ def in_batches(ids: Tensor, mask: Tensor, work: Callable[[list[int], Tensor, Ten
     if workers == 1:
         parts = list(map(run, batches))
     else:
+        keep_freed_memory()
         # A step is too small to share between cores, and its Python would leave them idle: each takes a batch.
         pool = ThreadPoolExecutor(workers, initializer=_use_threads, initargs=(threads // workers,))
         try:

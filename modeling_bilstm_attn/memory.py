@@ -1,4 +1,4 @@
-"""A process-wide allocator setting, for training and the command line."""
+"""A process-wide allocator setting, for training, the command line and large batches."""
 
 import ctypes
 import platform

@@ -31,7 +31,7 @@ _FOREIGN = re.compile(
     "托瓦维韦温沃乌西希锡谢辛逊雅亚扬耶伊因尤泽扎詹兹佐]{2,}"
 )
 _SURNAMES = "王李张刘陈杨黄赵吴徐孙郭胡朱郑冯韩董邓曹彭袁潘蒋蔡杜姚宋唐吕魏薛崔廖邱侯邵孟樊傅沈卢丁"
-_SURNAME = re.compile(f"[{_SURNAMES}](?=(.{{1,2}}))")
+_SURNAME = re.compile(f"(?=([{_SURNAMES}].{{1,2}}))")
 _LONGEST = 6
 
 
@@ -43,10 +43,11 @@ def is_foreign(characters: str) -> bool:
 def absent_names(text: str, article: str, start: int = 0) -> Iterator[str]:
     """The names in `text` that `article` does not contain, leaving out those that end well before `start`."""
     recent = max(0, start - _LONGEST)
-    for pattern in (_LISTED, _FOREIGN):
-        yield from (name for name in pattern.findall(text, recent) if name not in article)
+    for name in _LISTED.findall(text, recent) + _FOREIGN.findall(text, recent):
+        if name not in article:
+            yield name
     # The tagger is slow, so it runs only where a surname opens something that the article lacks.
-    if any(match[0] + match[1] not in article for match in _SURNAME.finditer(text, max(0, start - 3))):
+    if [opening for opening in _SURNAME.findall(text, max(0, start - 3)) if opening not in article]:
         for word, tag in rjieba.tag(text, True):
             if tag.startswith("nr") and word[0] in _SURNAMES and len(word) in (2, 3) and word not in article:
                 yield word

@@ -18,6 +18,8 @@ _LINK = re.compile("[-:：比–—－]")
 _SCORE = re.compile(rf"(?<!\d)\d+(?:\.\d+)?(?: ?{_LINK.pattern} ?\d+(?:\.\d+)?)+")
 _HALF_A_SCORE = re.compile(r"(\d+)[-–－]$")
 _NUMERAL = re.compile("[三四五六七八九]")
+_DATELINE_END = re.compile("[讯电道息]")
+_ORDINARY = re.compile(f"(?:(?!{_NUMERAL.pattern}|{_DATELINE_END.pattern})[\u4e00-\u9fff])+")
 _DIGITS = dict(zip("三四五六七八九", "3456789", strict=True))
 
 _CLOSERS = dict(zip("“‘《〈（(【[「『{\"'", "”’》〉）)】]」』}\"'", strict=True))
@@ -67,30 +69,34 @@ class Rules:
 
     def faults(self, text: str, start: int = 0, finished: bool = True) -> Iterator[str]:
         """The kinds of fault in `text[start:]`. An unfinished text may end in a figure or quotation still open."""
+        if self._repeats(text, start):
+            yield "repeat"
+        for _ in absent_names(text, self.article, start):
+            yield "name"
+            break
         new = text[max(0, start - _LONGEST_TAIL - 1) :]
+        if not finished and _ORDINARY.fullmatch(new):
+            return  # most of a search's questions end here
         if _HAS_FIGURE.search(new) or finished:
             if not self._figures_hold(text, start, finished):
                 yield "figure"
             if not self._scores_hold(text, start, finished):
                 yield "score"
-        if any(n not in self.article and _DIGITS[n] not in self._figures for n in _NUMERAL.findall(text, start)):
-            yield "figure"
-        if self._repeats(text, start):
-            yield "repeat"
+        for numeral in _NUMERAL.findall(text, start):
+            if numeral not in self.article and _DIGITS[numeral] not in self._figures:
+                yield "figure"
         if finished or _BRACKET.search(new):
             owed = _unclosed(text)
             if owed is None or (finished and owed):
                 yield "bracket"
         if _UNPRINTABLE.search(text, max(0, start - 4)) or _STUTTER.search(text, max(0, start - 1)):
             yield "character"
-        if any(mark in new for mark in "讯电道息") and DATELINE.search(text.replace(" ", "")):
+        if _DATELINE_END.search(new) and DATELINE.search(text.replace(" ", "")):
             yield "dateline"
         if finished and not any(map(str.isalnum, text)):
             yield "empty"
         elif finished and (_dangles(text) or self._ends_inside_a_word(text)):
             yield "ending"
-        if any(absent_names(text, self.article, start)):
-            yield "name"
 
     def _figures_hold(self, text: str, start: int, finished: bool) -> bool:
         for match in _FIGURE.finditer(text):

@@ -56,6 +56,7 @@ class Run:
     args: TrainingArguments
     checkpoint: Checkpoint
     validate: Callable[[dict[str, float]], bool]  # takes the training figures, and says whether the model improved
+    validation_rows: int
     signals: list[int]
 
 

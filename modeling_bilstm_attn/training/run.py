@@ -34,6 +34,8 @@ from .validation import Validator, mean_rouge
 
 logger = logging.getLogger(__name__)
 
+_SECONDS_A_VALIDATED_ROW = 0.06  # of a time limit, so that validating takes about a seventh of it at most
+
 
 def _public_name(path: str | Path) -> str:
     """Its last part only, because the config goes to the hub."""
@@ -47,6 +49,8 @@ def _train_stages(
     for index, stage in list(enumerate(recipe.stages))[progress.stage :]:
         share = stage.time_share / sum(later.time_share for later in recipe.stages[index:])
         seconds = max(1e-3, (60 * (max_minutes or math.inf) - progress.stage_start) * share)
+        affordable = max(1, int(min(stage.validations, seconds / (_SECONDS_A_VALIDATED_ROW * run.validation_rows))))
+        stage = stage.model_copy(update={"validations": affordable})
         StageTrainer(OBJECTIVES[stage.objective](writer), run, stage, pairs, seconds).train()
         writer.model.load_state_dict(checkpoint.best_weights)
         progress.stage, progress.stage_start = index + 1, checkpoint.clock()
@@ -119,7 +123,7 @@ def train(
         progress = checkpoint.progress
         if earlier and not progress.history:
             validator({"stage": 0, "step": 0, "total_steps": 0})  # so that fine-tuning never ends worse than it began
-        _train_stages(Run(args, checkpoint, validator, received), writer, recipe, pairs, max_minutes)
+        _train_stages(Run(args, checkpoint, validator, validator.rows, received), writer, recipe, pairs, max_minutes)
         validator.save()
         with saving_to(folder):
             on_first(lambda: plot_curves(progress.history, folder / "curves.png"))

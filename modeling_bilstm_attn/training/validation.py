@@ -46,6 +46,7 @@ class Validator:
         self._articles, self._titles = rows["article"][:], rows["title"][:]
         pairs = sorted(tokenize(rows, writer)[0], key=lambda pair: len(pair[0]))
         self._batches = [pairs[start : start + _BATCH] for start in range(0, len(pairs), _BATCH)]
+        self.rows = len(rows)
         self.board: Any = None  # a TensorBoard writer
 
     def __call__(self, figures: dict[str, float]) -> bool:
@@ -74,7 +75,7 @@ class Validator:
     def save(self) -> None:
         """Write the model, which must have the best weights."""
         model, best = self._writer.model, self._checkpoint.progress.best
-        scores = {kind: best[kind] for kind in KINDS} | {"articles": len(self._articles)}
+        scores = {kind: best[kind] for kind in KINDS} | {"articles": self.rows}
         model.config.training_runs = [
             *self._earlier_runs,
             self._record | {"validation": scores, "weights": weights_digest(model)},
