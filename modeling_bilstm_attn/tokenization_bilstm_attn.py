@@ -117,7 +117,7 @@ class BiLstmAttnTokenizer(TokenizersBackend):
     def spellings(self) -> list[bytes]:
         """The UTF-8 bytes that each id stands for; none for a special token."""
         known = _BYTES | dict.fromkeys(self.all_special_tokens, b"")
-        return [known.get(token, token.encode()) for token in map(self.backend_tokenizer.id_to_token, range(len(self)))]
+        return [known.get(token, token.encode()) for token in self.convert_ids_to_tokens(list(range(len(self))))]
 
     @cached_property
     def _word_ids(self) -> _WordIds:
