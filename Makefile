@@ -14,7 +14,7 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/mypy evaluate.py
+	$(BIN)/mypy --follow-imports=silent evaluate.py
 
 # Retrains the bundled model. DATA holds the folders that model_card.md lists.
 model: $(INSTALLED)
