@@ -160,7 +160,11 @@ def _finish_stock(
             kept.append(guard.prefix_ids + candidates[rank].ids)
     if isinstance(output, Tensor):
         return _padded(kept, sequences, config.pad_token_id)
-    output.sequences = _padded(kept, sequences, config.pad_token_id, sequences.shape[1])  # as long as the scores
+    width = sequences.shape[1]
     for name in output.keys() & {"sequences_scores", "beam_indices"}:
         output[name] = output[name][rows]
+    if "beam_indices" in output:  # compute_transition_scores counts back from the end of the longest beam
+        width = start + int((output.beam_indices >= 0).sum(1).max())
+        output.beam_indices = output.beam_indices[:, : width - start]
+    output.sequences = _padded(kept, sequences, config.pad_token_id, width)
     return output

@@ -70,7 +70,7 @@ def test_from_the_bundled_model(run, bundled, tmp_path):
         ("generate english.txt", "english.txt: the article is not in the model's language (Chinese)"),
         ("generate rows.jsonl --output rows.jsonl", "this is an input"),
         ("generate good.txt --output nowhere/a.csv", "a folder that exists"),
-        ("embeddings 龘", "not in the vocabulary"),
+        ("embeddings 🧿", "not in the vocabulary"),
         ("explain rows.jsonl --output a.png", "too many articles"),
         ("generate empty.txt", "empty.txt: the article is empty"),
         ("generate good.txt --model nowhere", "nowhere: no such model folder"),
