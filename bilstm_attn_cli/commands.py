@@ -53,7 +53,7 @@ def _options(args: Namespace) -> ReadOptions:
 
 
 def _rows(args: Namespace, paths: Sequence[Path]) -> Iterator[Row]:
-    """Every source is opened before any work starts, so that a wrong one is named at once."""
+    """The first source, and any that is not on disk, is opened at once, so that a wrong name wastes no work."""
 
     def opened(path: Path) -> Iterator[Row]:
         rows = read_rows(path, args.split, _options(args))
@@ -159,7 +159,7 @@ def explain(args: Namespace) -> None:
         if fault := row.fault or writer.objection(row.article):
             raise InputError(f"{row.place}: {fault}")
     articles = [row.article for row in rows]
-    headlines = [args.headline] if args.headline else writer.write(articles, args.max_chars, args.prefix)
+    headlines = [args.headline] if args.headline else writer.write(articles, args.max_chars, args.prefix, check=False)
     explanations = [explain(writer, *pair, args.max_chars) for pair in zip(articles, headlines, strict=True)]
     if is_picture:
         from modeling_bilstm_attn.views.plots import plot_heatmap

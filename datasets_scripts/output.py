@@ -18,7 +18,6 @@ from .files import InputError
 Fields = dict[str, Any]
 
 ASIDE = ".saving-"  # opens the name of a folder of unfinished files
-HEADLINE_COLUMNS = ("headline", "generated_headline")  # the second where the input has the first
 _FORMULA = re.compile(r"(?![-+]?[\d.]+$)\s*[-=+@]|[\t\r]")
 _NOT_FOR_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _EXCEL_ROWS, _EXCEL_CHARS, _EXCEL_INTEGER = 1_048_576, 32_767, 10**15

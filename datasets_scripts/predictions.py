@@ -5,8 +5,9 @@ from pathlib import Path
 from .files import InputError, format_suffix, numbered_lines, read_blocks
 from .formats import read_rows
 from .json_records import is_json
-from .output import HEADLINE_COLUMNS
 from .rows import ReadOptions
+
+_COLUMNS = ("generated_headline", "headline")  # `generate` writes the first where its input has the second
 
 
 def read_predictions(path: Path, count: int, encoding: str | None = None) -> list[str]:
@@ -14,7 +15,7 @@ def read_predictions(path: Path, count: int, encoding: str | None = None) -> lis
     is_table = format_suffix(path) in (".csv", ".xlsx")
     if is_table or is_json(next(read_blocks(path, encoding), "")):
         headlines = []
-        for row in read_rows(path, options=ReadOptions(encoding=encoding, article_column=HEADLINE_COLUMNS[::-1])):
+        for row in read_rows(path, options=ReadOptions(encoding=encoding, article_column=_COLUMNS)):
             if row.fault:
                 raise InputError(f"{row.place}: {row.fault}")
             headlines.append(row.article)

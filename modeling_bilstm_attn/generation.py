@@ -18,12 +18,8 @@ if TYPE_CHECKING:
 MAX_BEAMS = 256
 
 _SAMPLING_CANDIDATES = 100
-_SEARCH_ARGUMENTS = {
-    "attention_mask",
-    "decoder_input_ids",
-    "labels",
-    "synced_gpus",
-}  # Seq2SeqTrainer passes the last two
+# Seq2SeqTrainer passes the last two.
+_SEARCH_ARGUMENTS = {"attention_mask", "decoder_input_ids", "labels", "synced_gpus"}
 # Options that our search follows, or that cannot change its result.
 _SEARCH_OPTIONS = {
     *("num_beams", "num_return_sequences", "length_penalty", "max_length", "max_new_tokens", "guarantees"),

@@ -64,9 +64,8 @@ class HeadlineWriter:
             return f"the article is over the limit of {MAX_ARTICLE_CHARS:,} characters"
         if not any(map(str.isalnum, text := clean(article))):
             return "the article is empty or missing"
-        return (
-            fault := language_fault(text[: 2 * self.tokenizer.model_max_length], self._script)
-        ) and f"the article is {fault}"
+        fault = language_fault(text[: 2 * self.tokenizer.model_max_length], self._script)
+        return f"the article is {fault}" if fault else ""
 
     def write(
         self,

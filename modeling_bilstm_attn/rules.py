@@ -71,9 +71,8 @@ class Rules:
         """The kinds of fault in `text[start:]`. An unfinished text may end in a figure or quotation still open."""
         if self._repeats(text, start):
             yield "repeat"
-        for _ in absent_names(text, self.article, start):
+        if any(absent_names(text, self.article, start)):
             yield "name"
-            break
         new = text[max(0, start - _LONGEST_TAIL - 1) :]
         if not finished and _ORDINARY.fullmatch(new):
             return  # most of a search's questions end here

@@ -45,12 +45,12 @@ def build(writer: HeadlineWriter) -> gr.Blocks:
     @_telling
     def headline(article: str, max_chars: int | None = None, prefix: str = "") -> str:
         """One headline, as `bilstm-attn generate` gives."""
-        return writer.write(checked(article), max_chars, prefix or "")[0]
+        return writer.write(checked(article), max_chars, prefix or "", check=False)[0]
 
     @_telling
     def suggestions(article: str, num: int = 5, max_chars: int | None = None, prefix: str = "") -> list[dict[str, Any]]:
         """Several headlines with scores, as `bilstm-attn generate --num` gives."""
-        return [one._asdict() for one in writer.suggest(checked(article), num, max_chars, prefix or "")[0]]
+        return [one._asdict() for one in writer.suggest(checked(article), num, max_chars, prefix or "", check=False)[0]]
 
     @_telling
     def show(request: tuple[str, int | None] | None, chosen: str | None) -> str:
