@@ -6,6 +6,7 @@ Shapes: B articles, K headlines for each, T steps, S positions.
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from .encoder import shift
 
@@ -32,13 +33,14 @@ def describe(match: Tensor, used: Tensor, dtype: torch.dtype) -> tuple[Tensor, T
     """From `track`'s results, [..., S]: weights on where the last token came from, and features [..., 8, S]."""
     weights = match.float() ** 3
     weights = weights / weights.sum(-1, keepdim=True).clamp(min=1)
-    before = weights.cumsum(-1)
+    size, before = weights.shape[-1], F.pad(weights, (24, 0)).cumsum(-1)
+    two, six = before[..., 22 : 22 + size], before[..., 18 : 18 + size]  # the weight that many places back, or more
     continues = shift(match, 1)
     features = [
         *(continues > length for length in range(3)),
         shift(weights, 1),
-        shift(before, 2) - shift(before, 6),  # a few words on
-        shift(before, 6) - shift(before, 24),  # later in the sentence
+        two - six,  # a few words on
+        six - before[..., :size],  # later in the sentence
         used > 0,
         used > 1,
     ]

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from .configuration_bilstm_attn import BiLstmAttnConfig
-from .products import Linear
+from .products import Linear, mix
 
 
 class Attention(nn.Module):
@@ -23,16 +23,16 @@ class Attention(nn.Module):
 
     def keys(self, states: Tensor) -> Tensor:
         """[B, A, S]: a search multiplies by them twice as fast this way round."""
-        return self.key(states).mT
+        return self.key(states).mT.contiguous()
 
     def forward(self, queries: Tensor, keys: Tensor) -> Tensor:
         """[B, Q, query_size] and [B, A, S] to [B, Q, S]."""
         queries = self.query(queries)
         if self.energy is None:
-            return (queries * keys.shape[1] ** -0.5) @ keys
+            return mix(queries * keys.shape[1] ** -0.5, keys)
         return self.energy(torch.tanh(queries[:, :, None] + keys.mT[:, None])).squeeze(-1)
 
 
 def masked_softmax(scores: Tensor, mask: Tensor) -> Tensor:
     """[B, Q, S] and [B, S] to float32 weights that are zero at padding."""
-    return (scores.float() + (~mask[:, None]) * -1e9).softmax(-1)
+    return torch.add(scores.float(), ~mask[:, None], alpha=-1e9).softmax(-1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from typing import TypeVar
 
 import torch
@@ -12,7 +13,7 @@ from .products import fixed_weights
 
 T = TypeVar("T")
 
-_CPU_BATCH = 64
+_CPU_BATCH = 32
 _DEVICE_BATCH = 512
 _MOST_TOKENS = 1024  # for each article of a full batch; longer ones make smaller batches
 _MOST_WORKERS = 4  # more would wait for the interpreter lock
@@ -32,17 +33,17 @@ def in_batches(ids: Tensor, mask: Tensor, work: Callable[[list[int], Tensor, Ten
         with fixed_weights():
             return work(rows.tolist(), ids[rows][:, used], mask[rows][:, used])
 
-    if workers == 1:
-        parts = list(map(run, batches))
-    else:
-        keep_freed_memory()
-        # A step is too small to share between cores, and its Python would leave them idle: each takes a batch.
-        pool = ThreadPoolExecutor(workers, initializer=_use_threads, initargs=(threads // workers,))
-        try:
+    # A step is too small to share between cores, and its Python would leave them idle: each takes a batch.
+    with ExitStack() as stack:
+        stack.callback(torch.set_num_threads, threads)  # also what later threads start with
+        if workers == 1:
+            torch.set_num_threads(1)
+            parts = list(map(run, batches))
+        else:
+            keep_freed_memory()
+            pool = ThreadPoolExecutor(workers, initializer=_use_threads, initargs=(threads // workers,))
+            stack.callback(pool.shutdown, cancel_futures=True)
             parts = list(pool.map(run, batches))
-        finally:
-            pool.shutdown(cancel_futures=True)
-            torch.set_num_threads(threads)  # what later threads start with
     results = dict(zip(order.tolist(), (result for part in parts for result in part), strict=True))
     return [results[row] for row in range(len(ids))]
 

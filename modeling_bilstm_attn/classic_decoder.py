@@ -23,7 +23,7 @@ class ClassicDecoder(nn.Module):
 
     def read(self, encoded: EncoderOutput) -> Source:
         states = encoded.last_hidden_state
-        return Source(encoded.input_ids, encoded.mask, states, self.attention.keys(states)[:, None])
+        return Source(encoded.input_ids, encoded.mask, states, (self.attention.keys(states),))
 
     def start(self, source: Source, headlines: int) -> State:
         widths = self.lstm.hidden_size, self.lstm.hidden_size, self.output_vocab_size
@@ -36,7 +36,7 @@ class ClassicDecoder(nn.Module):
         dtype = source.states.dtype
         steps = []
         for _ in range(ids.shape[-1]):
-            attention = masked_softmax(self.attention(h, source.keys[:, 0]).relu(), source.mask)  # [B, K, S]
+            attention = masked_softmax(self.attention(h, source.keys[0]).relu(), source.mask)  # [B, K, S]
             inputs = torch.cat([attention.to(dtype) @ source.states, self.feedback(distribution.to(dtype)).relu()], -1)
             _, h, c = run_lstm(self.lstm, inputs, h, c)
             logits = self.output(h)

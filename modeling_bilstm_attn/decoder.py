@@ -14,7 +14,7 @@ from .alignment import ALIGNMENT_FEATURES, describe, track
 from .attention import Attention, masked_softmax
 from .configuration_bilstm_attn import BiLstmAttnConfig
 from .encoder import EncoderOutput, LockedDropout
-from .products import Linear, linear
+from .products import Linear, linear, mix
 
 AMPLE_ROOM = 32  # with this many characters left, the decoder writes as if there were no limit
 _FLOOR = 1e-9  # keeps every log-probability finite
@@ -29,7 +29,11 @@ class Source(NamedTuple):
     ids: Tensor  # [B, S]
     mask: Tensor  # [B, S]
     states: Tensor  # [B, S, width]
-    keys: Tensor  # [B, attentions, attention_size, S]
+    keys: tuple[Tensor, ...]  # [B, attention_size, S] for each attention
+
+    def select(self, rows: Tensor) -> "Source":
+        ids, mask, states, *keys = (part.index_select(0, rows) for part in (*self[:-1], *self.keys))
+        return Source(ids, mask, states, tuple(keys))
 
 
 class Prediction(NamedTuple):
@@ -100,7 +104,7 @@ class CopyDecoder(nn.Module):
 
     def read(self, encoded: EncoderOutput) -> Source:
         states = encoded.last_hidden_state
-        keys = torch.stack([look.keys(states) for look in self.looks], 1)  # type: ignore[operator]
+        keys = tuple(look.keys(states) for look in self.looks)  # type: ignore[operator]
         return Source(encoded.input_ids, encoded.mask, states, keys)
 
     def start(self, source: Source, headlines: int) -> State:
@@ -119,7 +123,7 @@ class CopyDecoder(nn.Module):
         origin, features = describe(match.flatten(1, 2), used.flatten(1, 2), dtype)
 
         tokens = self.input_dropout(embeddings(ids.flatten(1))) + self.room(room.flatten(1).clamp(0, AMPLE_ROOM))
-        inputs = torch.cat([tokens.to(dtype), origin @ source.states], -1)  # CopyNet's selective read
+        inputs = torch.cat([tokens.to(dtype), mix(origin, source.states, sparse=True)], -1)  # CopyNet's read
         outputs, h, c = run_lstm(self.lstm, inputs, h, c)
 
         query = self.query(torch.cat([self.dropout(outputs), inputs], -1))  # [B, K * T, hidden]
@@ -134,7 +138,7 @@ class CopyDecoder(nn.Module):
         return Prediction(logits, gate, attention, query), (h, c, match[:, :, -1], used[:, :, -1])
 
     def _look(self, index: int, query: Tensor, source: Source, features: Tensor) -> tuple[Tensor, Tensor]:
-        by_content = self.looks[index](query, source.keys[:, index])
+        by_content = self.looks[index](query, source.keys[index])
         by_place = (self.feature_weights[index](query)[:, :, None] @ features).squeeze(2)
         weights = masked_softmax(by_content.float() + by_place, source.mask)  # [B, K * T, S]
-        return weights, weights.to(source.states.dtype) @ source.states
+        return weights, mix(weights.to(source.states.dtype), source.states)

@@ -43,7 +43,7 @@ class DecoderCache:
         self.state = tuple(state)
 
     def keep_articles(self, rows: Tensor) -> None:
-        self.source = Source(*(part.index_select(0, rows) for part in self.source))
+        self.source = self.source.select(rows)
         self.state = tuple(part[rows] for part in self.state)
         self.room = self.room[rows]
 

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 _WORTH_IT = 1_000_000  # multiplications; oneDNN takes longer to start
+_FEW = 5
 _packed: ContextVar[dict[tuple[int, int], Tensor] | None] = ContextVar("packed", default=None)
 
 
@@ -31,6 +32,25 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         packed[key] = torch.ops.mkldnn._reorder_linear_weight(weight, 128)
     result: Tensor = torch.ops.mkldnn._linear_pointwise(x, packed[key], bias, "none", [], "")
     return result
+
+
+def mix(weights: Tensor, rows: Tensor, sparse: bool = False) -> Tensor:
+    """`weights @ rows`, for [B, Q, N] and [B, N, width]. Pass `sparse` if most weights are zero."""
+    count, queries, size = weights.shape
+    if _packed.get() is None or count < _FEW or queries > _FEW or not rows.is_cpu or rows.dtype != torch.float32:
+        return weights @ rows
+    # For a few queries, a weighted sum of rows takes half the time of MKL's batched product.
+    weights, table = weights.flatten(0, 1), rows.flatten(0, 1)
+    if sparse:
+        query, row = weights.nonzero(as_tuple=True)
+        starts = torch.searchsorted(query, torch.arange(len(weights)))
+        sums = F.embedding_bag(
+            query // queries * size + row, table, starts, mode="sum", per_sample_weights=weights[query, row]
+        )
+    else:
+        every = torch.arange(len(table), dtype=torch.int32).view(count, 1, size).expand(-1, queries, -1)
+        sums = F.embedding_bag(every.flatten(0, 1), table, mode="sum", per_sample_weights=weights)
+    return sums.view(count, queries, -1)
 
 
 class Linear(nn.Linear):

@@ -8,7 +8,7 @@ from transformers import GenerationConfig, TextIteratorStreamer
 
 from modeling_bilstm_attn import generation
 from modeling_bilstm_attn.choosing import Candidate, consensus
-from modeling_bilstm_attn.products import fixed_weights, linear
+from modeling_bilstm_attn.products import fixed_weights, linear, mix
 
 
 def texts(tokenizer, ids):
@@ -162,6 +162,14 @@ def test_packed_products_equal_torchs_and_follow_new_weights():
         with fixed_weights():
             torch.testing.assert_close(linear(x, weight, bias), x @ weight.T + bias, atol=1e-4, rtol=1e-4)
         weight.data.mul_(2)
+
+
+@pytest.mark.parametrize("sparse", [True, False])
+def test_mixing_rows_equals_a_batched_product(sparse):
+    weights, rows = torch.randn(6, 4, 9).relu(), torch.randn(6, 9, 5)
+    weights[2, 1] = weights[-1] = 0
+    with fixed_weights():
+        torch.testing.assert_close(mix(weights, rows, sparse), weights @ rows)
 
 
 def test_too_many_beams_are_refused(make_model, batch):
