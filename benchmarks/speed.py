@@ -18,10 +18,10 @@ from datasets_scripts.corpus import load_split
 from modeling_bilstm_attn import HeadlineWriter
 from modeling_bilstm_attn.evaluation.rouge import rouge_scores
 from modeling_bilstm_attn.products import fixed_weights, linear
-from modeling_bilstm_attn.training.batches import collate, tokenize
-from modeling_bilstm_attn.training.objectives import Likelihood
 from modeling_bilstm_attn.training.recipe import Recipe
 from modeling_bilstm_attn.training.run import train
+from modeling_bilstm_attn.training.tasks.headline_objectives import Likelihood
+from modeling_bilstm_attn.training.tasks.headlines import collate, tokenize
 
 MANY, ALONE = 256, 24
 CASES = {"4 beams, many articles": (4, MANY), "greedy, many articles": (1, MANY), "4 beams, one at a time": (4, 1)}

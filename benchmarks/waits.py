@@ -20,9 +20,8 @@ from datasets_scripts.corpus import Pairs, load_corpus, load_pairs
 from datasets_scripts.rows import ReadOptions
 from modeling_bilstm_attn import DEFAULT_MODEL, BiLstmAttnConfig, HeadlineWriter
 from modeling_bilstm_attn.evaluation.chinese_rouge import ChineseRouge
-from modeling_bilstm_attn.training.batches import tokenize
 from modeling_bilstm_attn.training.recipe import Recipe
-from modeling_bilstm_attn.training.starting import new_tokenizer
+from modeling_bilstm_attn.training.tasks.headlines import new_tokenizer, tokenize
 
 CLI = [sys.executable, "-m", "bilstm_attn_cli"]
 # A process's own peak; the one that wait4 reports starts from its parent's.

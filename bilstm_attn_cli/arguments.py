@@ -5,9 +5,11 @@ import math
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from datasets_scripts.output import WRITERS
 from datasets_scripts.rows import FORMATS
 
+_TABLES = (".jsonl", ".csv", ".xlsx")
+_RECIPES = """a YAML file; for headlines default, classic or fine-tune (the default with --from); for labels classify,
+sentiment, relations, att-blstm, imdb-embeddings or imdb-attention; for a series forecast or forecast-textbook"""
 _SOURCE = "a file, a folder or a dataset's id on the hub"
 
 
@@ -49,14 +51,16 @@ def _add_reading(parser: argparse.ArgumentParser, titled: bool) -> None:
     add = parser.add_argument_group("reading files").add_argument
     add("--format", choices=FORMATS, help="text is one article a file, lines one a line (default: by name and content)")
     add("--encoding", type=_encoding, help="default: UTF-8, GBK or UTF-16, whichever fits")
-    add("--article-column", metavar="NAME", help="default: article, content, text, body, abstract, 正文 or 内容")
+    add("--article-column", "--text-column", metavar="NAME", help="default: article, text, content, 正文 or the like")
+    add("--time-column", dest="title_column", metavar="NAME", help="of a series (default: date, time or the like)")
     if titled:
         add("--title-column", metavar="NAME", help="default: title, headline, summary or 标题")
+        add("--label-column", dest="title_column", metavar="NAME", help="default: label, category, 标签 or the like")
         add(
             "--category",
             action="append",
             metavar="NAME",
-            help="of cnews (default: 体育) or THUCNews, or all; repeatable",
+            help="of cnews (default for headlines: 体育) or THUCNews, or all; repeatable",
         )
 
 
@@ -74,12 +78,23 @@ def _add_generate(parser: argparse.ArgumentParser) -> None:
     add("files", nargs="*", type=Path, metavar="FILE", help=f"{_SOURCE} (default: standard input)")
     add(
         "--output",
-        type=_file_ending(WRITERS),
+        type=_file_ending(_TABLES),
         metavar="FILE",
         help="write the rows and headlines as .jsonl, .csv or .xlsx",
     )
     add("--num", type=_between(int, 1, 20), metavar="N", help="N different suggestions for each article, with scores")
     _add_writing(parser)
+
+
+def _add_predict(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", nargs="*", type=Path, metavar="FILE", help=f"{_SOURCE} (default: standard input)")
+    add("--model", required=True, help="a classifier or a forecaster: a folder or hub id")
+    add("--revision", help="the hub model's branch, tag or commit")
+    meaning = "write the results as .jsonl, .csv or .xlsx, or labels as SemEval's answer file, .txt"
+    add("--output", type=_file_ending([*_TABLES, ".txt"]), metavar="FILE", help=meaning)
+    add("--split", help="which split, of a folder or dataset that has several")
+    _add_reading(parser, titled=False)
 
 
 def _add_train(parser: argparse.ArgumentParser) -> None:
@@ -88,10 +103,18 @@ def _add_train(parser: argparse.ArgumentParser) -> None:
     add("--output-dir", required=True, type=Path, metavar="DIR", help="where the best model is saved")
     add("--from", dest="start_from", metavar="MODEL", help="fine-tune this model folder or hub id, or `bundled`")
     add("--revision", help="the hub model's branch, tag or commit")
-    add("--recipe", metavar="NAME_OR_FILE", help="default, classic, fine-tune (the default with --from) or a YAML file")
+    add("--recipe", metavar="NAME_OR_FILE", help=_RECIPES)
+    add("--target-column", dest="article_column", metavar="NAME", help="the column of a series to forecast")
+    add("--horizon", type=_between(int, 1, 2000), metavar="N", help="forecast N steps ahead (default: 1)")
     minutes = _between(float, math.ulp(0), 1e9, "above 0")
     add("--max-minutes", type=minutes, metavar="N", help="fit the schedule into N minutes")
-    add("--vectors", action="append", default=[], type=Path, metavar="FILE", help="word2vec or GloVe text; repeatable")
+    add(
+        "--vectors",
+        action="append",
+        default=[],
+        metavar="SOURCE",
+        help="word2vec or GloVe text, or a BERT model; repeatable",
+    )
     add("--freeze-vectors", action=argparse.BooleanOptionalAction, help="keep them as they are (default: by recipe)")
     add("--seed", type=_between(int, 0, 2**31), default=0, help="default: 0")
     add("--overwrite", action="store_true", help="replace a finished model in DIR, or another run's checkpoint")
@@ -111,6 +134,7 @@ def _add_evaluate(parser: argparse.ArgumentParser) -> None:
     add(
         "--report", type=_file_ending([".html"]), metavar="FILE.html", help="also write a page, with the best and worst"
     )
+    add("--plot", type=_file_ending([".png"]), metavar="FILE.png", help="draw the confusion matrix, or the forecasts")
     _add_reading(parser, titled=True)
 
 
@@ -152,13 +176,16 @@ def _add_push(parser: argparse.ArgumentParser) -> None:
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="bilstm-attn", description="Headlines for Chinese news.")
+    parser = argparse.ArgumentParser(
+        prog="bilstm-attn", description="Headlines for Chinese news, labels and forecasts."
+    )
     commands = parser.add_subparsers(dest="command", required=True)
     for name, summary, add_options in (
         ("generate", "Print a headline for each article in the files, or on standard input.", _add_generate),
-        ("train", "Train a model on titles and articles, or resume.", _add_train),
-        ("evaluate", "Score headlines by ROUGE, and count broken guarantees.", _add_evaluate),
-        ("explain", "Show where the model looked for each word of a headline.", _add_explain),
+        ("predict", "Print a label for each text, or the next values of a series.", _add_predict),
+        ("train", "Train a model, or resume.", _add_train),
+        ("evaluate", "Score headlines, labels or forecasts.", _add_evaluate),
+        ("explain", "Show where the model looked for each word of a headline, or for a label.", _add_explain),
         ("demo", "Serve a page and an HTTP API on this computer.", _add_demo),
         ("embeddings", "Print the nearest words or an analogy, or plot words.", _add_embeddings),
         ("push", "Upload a model to the Hugging Face hub.", _add_push),

@@ -1,107 +1,101 @@
 """The commands. Each imports what it needs once its input has been checked, because that takes seconds."""
 
-import gc
-import json
 import logging
-import os
 from argparse import Namespace
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import chain, count, islice
+from itertools import count, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from datasets_scripts.files import STDIN, InputError, name_of
-from datasets_scripts.formats import read_rows
-from datasets_scripts.output import check_target, write_rows
-from datasets_scripts.rows import ReadOptions, Row
+from datasets_scripts.files import STDIN, InputError
+from datasets_scripts.output import Fields, check_target, with_results, write_rows
+from datasets_scripts.rows import Row
 
-if TYPE_CHECKING:
-    from modeling_bilstm_attn import HeadlineWriter
+from . import results
+from .opening import check_task, load_libraries, open_model, open_rows, read_options, task_of
+from .scoring import evaluate
+
+__all__ = ["demo", "embeddings", "evaluate", "explain", "generate", "predict", "push", "train"]
 
 logger = logging.getLogger(__name__)
 
 _MOST_EXPLAINED = 100
 
 
-def _load_libraries() -> None:
-    gc.disable()  # it would look through the libraries' million objects again and again, and once more at exit
-    import transformers
-
-    from modeling_bilstm_attn.memory import keep_freed_memory
-
-    gc.freeze()
-    gc.enable()
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    keep_freed_memory()
+def _writer(args: Namespace) -> Any:
+    check_task(args, ["headlines"])
+    return open_model(args)
 
 
-def _writer(args: Namespace) -> "HeadlineWriter":
-    _load_libraries()
-    from modeling_bilstm_attn import HeadlineWriter, processes
+def _stream(
+    args: Namespace, rows: Iterator[Row], work: Any, as_text: Callable[[Any], str], as_columns: Callable[[Any], Fields]
+) -> int:
+    from modeling_bilstm_attn.processes import rank
+    from modeling_bilstm_attn.streaming import Stream
 
-    writer = HeadlineWriter.from_pretrained(args.model, getattr(args, "revision", None))
-    writer.model.to(processes.device())
-    return writer
-
-
-def _options(args: Namespace) -> ReadOptions:
-    title, categories = getattr(args, "title_column", None), getattr(args, "category", None)
-    return ReadOptions(args.format, args.encoding, title, args.article_column, categories and tuple(categories))
-
-
-def _rows(args: Namespace, paths: Sequence[Path]) -> Iterator[Row]:
-    """The first source, and any that is not on disk, is opened at once, so that a wrong name wastes no work."""
-
-    def opened(path: Path) -> Iterator[Row]:
-        rows = read_rows(path, args.split, _options(args))
-        if (first := next(rows, None)) is None:
-            raise InputError(f"{name_of(path)}: no articles")
-        return chain([first], rows)
-
-    if STDIN in paths and "LOCAL_RANK" in os.environ:
-        raise InputError("several processes cannot share standard input; name a file")
-    for path in paths[1:]:
-        if not os.path.exists(path) and path != STDIN:
-            opened(path)
-    return chain(opened(paths[0]), chain.from_iterable(map(opened, paths[1:])))
+    stream = Stream(args.opened)
+    found: Iterator[tuple[Row, Any]] = stream.map(partial(work, check=False), rows)
+    if rank():
+        deque(found, 0)
+        return 0  # or the launcher would kill the first process while it writes
+    if args.output:
+        write_rows(args.output, (with_results(row.fields, as_columns(result)) for row, result in found))
+    else:
+        for _, result in found:
+            print(as_text(result))
+    if stream.failures and stream.rows > 1:
+        lacking = "headline" if args.command == "generate" else "label"
+        logger.error("bilstm-attn: %d of %d rows have no %s", stream.failures, stream.rows, lacking)
+    return int(stream.failures > 0)
 
 
 def generate(args: Namespace) -> int:
     if args.output:
         check_target(args.output, args.files or ["/dev/stdin"])
-    rows, writer = _rows(args, args.files or [STDIN]), _writer(args)
-    from modeling_bilstm_attn.processes import rank
-    from modeling_bilstm_attn.streaming import Stream, as_fields, as_text
+    check_task(args, ["headlines"])
+    rows, writer = open_rows(args, args.files or [STDIN]), _writer(args)
+    write: Any = partial(writer.suggest, num=args.num) if args.num else writer.write
+    work = partial(write, max_chars=args.max_chars, prefix=args.prefix)
+    return _stream(args, rows, work, results.headline_text, results.headline_columns)
 
-    write: Callable[..., Any] = partial(writer.suggest, num=args.num) if args.num else writer.write
-    stream = Stream(writer)
-    results = stream.map(partial(write, max_chars=args.max_chars, prefix=args.prefix, check=False), rows)
-    if rank():
-        deque(results, 0)
-        return 0  # or the launcher would kill the first process while it writes
+
+def predict(args: Namespace) -> int:
     if args.output:
-        write_rows(args.output, (as_fields(*pair) for pair in results))
+        check_target(args.output, args.files or ["/dev/stdin"])
+    check_task(args, ["classification", "forecasting"])
+    predictor: Any = open_model(args)
+    files = args.files or [STDIN]
+    if predictor.task == "classification":
+        return _stream(args, open_rows(args, files), predictor.predict, results.label_text, results.label_columns)
+    if len(files) > 1 or (args.output and args.output.suffix.lower() == ".txt"):
+        raise InputError("a forecaster reads one file, and writes .jsonl, .csv or .xlsx")
+    forecasts = predictor.predict(files[0], read_options(args))
+    if args.output:
+        write_rows(args.output, (with_results({predictor.target: value}, {"time": time}) for time, value in forecasts))
     else:
-        for _, result in results:
-            print(as_text(result))
-    if stream.failures and stream.rows > 1:
-        logger.error("bilstm-attn: %d of %d rows have no headline", stream.failures, stream.rows)
-    return int(stream.failures > 0)
+        print(*(f"{time}\t{value}" for time, value in forecasts), sep="\n")
+    return 0
 
 
 def train(args: Namespace) -> None:
-    _load_libraries()
-    from modeling_bilstm_attn import HeadlineWriter, pushing
+    load_libraries()
+    from modeling_bilstm_attn import pushing
+    from modeling_bilstm_attn.predictors import open_any
     from modeling_bilstm_attn.processes import rank
     from modeling_bilstm_attn.training import run
-    from modeling_bilstm_attn.training.recipe import Recipe
+    from modeling_bilstm_attn.training.recipe import FOR_FINE_TUNING, Recipe
 
-    recipe = Recipe.load(args.recipe or ("fine-tune" if args.start_from else "default"))
-    if args.freeze_vectors is not None:
+    if args.start_from and not args.recipe:
+        args.recipe = FOR_FINE_TUNING[open_any(args.start_from, args.revision).task]
+    recipe = Recipe.load(args.recipe or "default")
+    if args.freeze_vectors is not None and recipe.task != "forecasting":
         recipe.freeze_vectors = args.freeze_vectors
+    if args.horizon:
+        if recipe.task != "forecasting" or args.start_from:
+            raise InputError("--horizon is for a new forecaster, as with --recipe forecast")
+        recipe.model["horizon"] = args.horizon
     if pushes := args.push_to_hub and rank() == 0:
         pushing.create_repository(args.push_to_hub, args.public)  # a missing token should not cost a whole run
     run.train(
@@ -114,53 +108,36 @@ def train(args: Namespace) -> None:
         max_minutes=args.max_minutes,
         seed=args.seed,
         overwrite=args.overwrite,
-        options=_options(args),
+        options=read_options(args),
         tensorboard=args.report_to == "tensorboard",
     )
     if pushes:
-        print(pushing.push(HeadlineWriter.from_pretrained(args.output_dir), args.push_to_hub, args.public))
-
-
-def evaluate(args: Namespace) -> None:
-    if args.report:
-        check_target(args.report, [*args.data, *filter(None, [args.predictions])])
-    from datasets_scripts.corpus import load_pairs
-    from datasets_scripts.predictions import read_predictions
-
-    pairs = [pair for path in args.data for pair in load_pairs(path, args.split, _options(args))]
-    titles, articles = map(list, zip(*pairs, strict=True))
-    given = args.predictions and read_predictions(args.predictions, len(titles), args.encoding)
-    _load_libraries()
-    from modeling_bilstm_attn.evaluation.report import build_report, format_report, write_report_page
-    from modeling_bilstm_attn.processes import rank
-    from modeling_bilstm_attn.streaming import write_all
-
-    headlines = given or write_all(_writer(args), articles)
-    if rank() == 0:
-        report = build_report(headlines, titles, articles, args.unit)
-        print(json.dumps(report, indent=2) if args.json else format_report(report))
-        if args.report:
-            write_report_page(args.report, report, headlines, titles, articles)
+        print(pushing.push(open_any(args.output_dir), args.push_to_hub, args.public))
 
 
 def explain(args: Namespace) -> None:
     names = (Path(f"explanation{f'-{number}' if number > 1 else ''}.html") for number in count(1))
     output = args.output or next(name for name in names if not name.exists())
     check_target(output, [args.file])
+    check_task(args, ["headlines", "classification"])
+    check_task(args, ["headlines"], "headline", "max_chars", "prefix")
     is_picture = output.suffix.lower() == ".png"
     most = 1 if is_picture or args.headline else _MOST_EXPLAINED
-    if len(rows := list(islice(_rows(args, [args.file]), most + 1))) > most:
+    if len(rows := list(islice(open_rows(args, [args.file]), most + 1))) > most:
         raise InputError(f"{args.file}: too many articles; a page takes {_MOST_EXPLAINED}, a picture or --headline one")
-    writer = _writer(args)
-    from modeling_bilstm_attn.views.explanation import explain
+    predictor: Any = open_model(args)
+    from modeling_bilstm_attn.views.explanation import explain, explain_label
     from modeling_bilstm_attn.views.pages import write_page
 
     for row in rows:
-        if fault := row.fault or writer.objection(row.article):
+        if fault := row.fault or predictor.objection(row.article):
             raise InputError(f"{row.place}: {fault}")
-    articles = [row.article for row in rows]
-    headlines = [args.headline] if args.headline else writer.write(articles, args.max_chars, args.prefix, check=False)
-    explanations = [explain(writer, *pair, args.max_chars) for pair in zip(articles, headlines, strict=True)]
+    texts = [row.article for row in rows]
+    if task_of(args) == "classification":
+        explanations = [explain_label(predictor, text) for text in texts]
+    else:
+        headlines = [args.headline] if args.headline else predictor.write(texts, args.max_chars, args.prefix, False)
+        explanations = [explain(predictor, *pair, args.max_chars) for pair in zip(texts, headlines, strict=True)]
     if is_picture:
         from modeling_bilstm_attn.views.plots import plot_heatmap
 
@@ -185,7 +162,7 @@ def embeddings(args: Namespace) -> None:
         raise InputError("--analogy takes three words: king man woman for king - man + woman")
     if args.plot:
         check_target(args.plot, [])
-    _load_libraries()
+    load_libraries()
     from modeling_bilstm_attn.views.embeddings import Embeddings
 
     table = (
@@ -202,7 +179,7 @@ def embeddings(args: Namespace) -> None:
 
 
 def push(args: Namespace) -> None:
-    writer = _writer(args)
+    predictor = open_model(args)
     from modeling_bilstm_attn import pushing
 
-    print(pushing.push(writer, args.repo, args.public, args.space))
+    print(pushing.push(predictor, args.repo, args.public, args.space))

@@ -23,7 +23,13 @@ def read_parquet(path: Path) -> Iterator[Row]:
         raise unreadable(path, error) from error
 
 
-def open_dataset(path: Path) -> dict[str, Any]:
+def _with_named_labels(rows: Any) -> Iterator[dict[str, Any]]:
+    """`datasets` keeps a class as its number, and -1 for none."""
+    names = {name: dict(enumerate(kind.names)) for name, kind in rows.features.items() if hasattr(kind, "names")}
+    return (row | {name: of.get(row[name]) for name, of in names.items()} for row in rows)
+
+
+def open_dataset(path: Path, name_labels: bool) -> dict[str, Any]:
     """The splits of a saved folder, or else of a hub dataset. A lone split has the name ""."""
     import datasets  # takes seconds
 
@@ -32,4 +38,5 @@ def open_dataset(path: Path) -> dict[str, Any]:
     except Exception as error:  # the hub's client and each file format have their own
         kind = "a saved dataset" if path.is_dir() else "a file, nor a dataset that the hub gives us"
         raise InputError(f"{path}: not {kind} ({error})") from error
-    return dict(found) if isinstance(found, dict) else {"": found}
+    splits = dict(found) if isinstance(found, dict) else {"": found}
+    return {split: _with_named_labels(rows) if name_labels else rows for split, rows in splits.items()}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from .rows import Row
+from .rows import ReadOptions, Row
 from .table import records
 
 CATEGORIES = (
@@ -40,13 +40,18 @@ def other_category(label: str, wanted: Sequence[str]) -> str:
     return "" if "all" in wanted or label in wanted else f"not {' or '.join(wanted)} (see --category)"
 
 
-def read_cnews(head: str, blocks: Iterable[str], name: str, categories: Sequence[str]) -> Iterator[Row]:
+def read_cnews(head: str, blocks: Iterable[str], name: str, options: ReadOptions) -> Iterator[Row]:
     separator = labelled[1] if (labelled := _LABELLED.search(head)) else "\t"
     for number, (label, *body) in records(blocks, separator, name):
-        title, article, skipped = "", separator.join(body).rstrip(separator), "no marker such as 新浪体育讯"
+        place, label, article = f"{name}:{number}", label.strip(), separator.join(body).rstrip(separator)
+        if options.task == "classification":  # the marker would give the label away
+            fields = {"label": label, "text": _MARKER.sub(" ", article)}
+            yield Row(place, fields, skipped=other_category(label, options.categories or ["all"]))
+            continue
+        title, skipped = "", "no marker such as 新浪体育讯"
         if marker := _MARKER.search(article):
             skipped = f"{marker[0]} too late to end a title"
             if marker.start() <= _LONGEST_TITLE:
                 title, article, skipped = article[: marker.start()], article[marker.end() :], ""
-        fields = {"label": label.strip(), "title": title, "article": article}
-        yield Row(f"{name}:{number}", fields, skipped=other_category(label.strip(), categories) or skipped)
+        fields = {"label": label, "title": title, "article": article}
+        yield Row(place, fields, skipped=other_category(label, options.categories or ["体育"]) or skipped)

@@ -1,4 +1,4 @@
-"""Sources to datasets with the columns `title` and `article`. Files are read afresh each time."""
+"""Sources to datasets with the columns `title` and `article`, or `label` and `text`. Files are read afresh each time."""
 
 import logging
 import random
@@ -23,7 +23,7 @@ _HELD_OUT_MOST = 500
 _CHUNK = 5000
 
 
-def _usable(rows: Iterable[Row], name: str) -> Pairs:
+def _usable(rows: Iterable[Row], name: str, options: ReadOptions) -> Pairs:
     """Logs how many rows were kept, and why the others were not."""
     pairs: Pairs = []
     skipped: Counter[str] = Counter()
@@ -32,7 +32,8 @@ def _usable(rows: Iterable[Row], name: str) -> Pairs:
         if row.fault:
             raise InputError(f"{row.place}: {row.fault}")
         title, article = row.title.strip(), row.article.strip()
-        if reason := row.skipped or ("" if title and article else "no article" if title else "no title"):
+        lacks = "" if title and article else f"no {options.word_for('article' if title else 'title')}"
+        if reason := row.skipped or lacks:
             skipped[reason] += 1
             first.setdefault(reason, row.place)
         else:
@@ -44,20 +45,21 @@ def _usable(rows: Iterable[Row], name: str) -> Pairs:
     return pairs
 
 
-def _dataset(pairs: Pairs) -> Dataset:
+def _dataset(pairs: Pairs, options: ReadOptions) -> Dataset:
+    columns = [options.word_for("title"), options.word_for("article")]
     chunks = (zip(*pairs[start : start + _CHUNK], strict=True) for start in range(0, len(pairs), _CHUNK))
     # Left to itself, `datasets` would pickle and hash all the text for a fingerprint.
-    table = pyarrow.concat_tables(pyarrow.table(list(map(list, chunk)), ["title", "article"]) for chunk in chunks)
+    table = pyarrow.concat_tables(pyarrow.table(list(map(list, chunk)), columns) for chunk in chunks)
     return Dataset(table, fingerprint=uuid4().hex)
 
 
 def load_pairs(path: str | Path, split: str = "test", options: ReadOptions = DEFAULT_OPTIONS) -> Pairs:
     """The titles and articles of one split of a source, or of the whole of one that has none."""
-    return _usable(read_rows(path, split, options, titled=True), str(path))
+    return _usable(read_rows(path, split, options, titled=True), str(path), options)
 
 
 def load_split(path: str | Path, split: str = "test", options: ReadOptions = DEFAULT_OPTIONS) -> Dataset:
-    return _dataset(load_pairs(path, split, options))
+    return _dataset(load_pairs(path, split, options), options)
 
 
 def _key(article: str) -> int:
@@ -67,7 +69,7 @@ def _key(article: str) -> int:
 def _hold_out(pairs: Pairs, seed: int, path: Path) -> tuple[Pairs, Pairs]:
     distinct = list(dict.fromkeys(article for _, article in pairs))  # copies of an article stay on one side
     if len(distinct) < 2:
-        raise InputError(f"{path}: training needs two or more different articles, to keep one for validation")
+        raise InputError(f"{path}: training needs two or more different texts, to keep one for validation")
     count = min(_HELD_OUT_MOST, max(1, round(len(distinct) * _HELD_OUT_SHARE)))
     held = set(random.Random(seed).sample(distinct, count))
     return [pair for pair in pairs if pair[1] not in held], [pair for pair in pairs if pair[1] in held]
@@ -78,9 +80,8 @@ def _load_source(path: Path, seed: int, options: ReadOptions) -> tuple[Pairs, Pa
     splits = find_splits(path, options, titled=True)
 
     def load(split: str) -> Pairs:
-        return _usable(
-            split_rows(path, splits, split, options, True), f"{path} ({split})" if splits.get(split) else str(path)
-        )
+        name = f"{path} ({split})" if splits.get(split) else str(path)
+        return _usable(split_rows(path, splits, split, options, True), name, options)
 
     train = load("train")
     train, validation = (train, load("validation")) if "validation" in splits else _hold_out(train, seed, path)
@@ -108,4 +109,4 @@ def load_corpus(paths: Sequence[str | Path], seed: int = 0, options: ReadOptions
             )
     if not train:
         raise InputError(f"{paths[0]}: every training row also occurs in validation or test")
-    return DatasetDict(train=_dataset(train), validation=_dataset(validation))
+    return DatasetDict(train=_dataset(train, options), validation=_dataset(validation, options))

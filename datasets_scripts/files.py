@@ -17,6 +17,7 @@ import charset_normalizer
 
 STDIN = Path("-")
 MAX_LINE_CHARS = 64_000_000
+DATA_SUFFIXES = (".jsonl", ".ndjson", ".json", ".tsv", ".csv", ".txt", ".xlsx", ".parquet")
 READ_ERRORS = (OSError, EOFError, lzma.LZMAError, zlib.error)
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -40,6 +41,13 @@ def open_binary(path: Path) -> AbstractContextManager[IO[bytes]]:
 def format_suffix(path: Path) -> str:
     """`.jsonl` for `a.JSONL.gz`."""
     return (path.with_suffix("") if path.suffix.lower() in _OPENERS else path).suffix.lower()
+
+
+def is_hub_id(path: str | Path) -> bool:
+    """`you/name`, unless it looks like a mistyped path, which must not be sent to the hub."""
+    path = Path(path)
+    is_file = format_suffix(path) in (*DATA_SUFFIXES, ".vec", ".word") or path.suffix.lower() in _OPENERS
+    return bool(re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", path.as_posix())) and not is_file and not path.parent.exists()
 
 
 def unreadable(path: Path, error: Exception) -> InputError:

@@ -7,10 +7,11 @@ from itertools import chain
 from pathlib import Path
 
 from .cnews import is_cnews, read_cnews
-from .files import InputError, format_suffix, name_of, read_blocks
+from .files import DATA_SUFFIXES, InputError, format_suffix, is_hub_id, name_of, read_blocks
 from .json_records import is_json, read_json
 from .lcsts import is_lcsts, read_lcsts
 from .rows import DEFAULT_OPTIONS, ReadOptions, Row, fill, listed
+from .semeval import is_semeval, read_semeval
 from .table import is_table, read_table
 from .texts import read_folder, read_lines, read_one, text_files
 
@@ -18,7 +19,6 @@ Reader = Callable[[], Iterator[Row]]
 
 WHOLE = ""  # the split of a source that has none
 _BY_SUFFIX = {".jsonl": "json", ".ndjson": "json", ".json": "json", ".tsv": "table", ".csv": "table"}
-_DATA_SUFFIXES = {*_BY_SUFFIX, ".txt", ".xlsx", ".parquet"}
 _SPLITS = {"train": "train", "test": "test"} | dict.fromkeys(["validation", "valid", "val", "dev"], "validation")
 
 
@@ -28,6 +28,8 @@ def detect_format(path: Path, head: str, options: ReadOptions) -> str:
         return "json"
     if is_lcsts(head):
         return "lcsts"
+    if is_semeval(head):
+        return "semeval"
     if is_cnews(head):
         return "cnews"
     return by_suffix or ("table" if is_table(head, options) else "text")
@@ -52,7 +54,9 @@ def read_file(path: Path, options: ReadOptions, titled: bool) -> Iterator[Row]:
         case "lcsts":
             return read_lcsts(blocks, name)
         case "cnews":
-            return read_cnews(head, blocks, name, options.categories or ["体育"])
+            return read_cnews(head, blocks, name, options)
+        case "semeval":
+            return read_semeval(blocks, name)
         case "lines":
             return read_lines(blocks, name)
         case "text" if options.format or not titled:
@@ -63,9 +67,7 @@ def read_file(path: Path, options: ReadOptions, titled: bool) -> Iterator[Row]:
 def _is_dataset(path: Path) -> bool:
     if path.is_dir():
         return (path / "dataset_dict.json").is_file() or (path / "dataset_info.json").is_file()
-    # A mistyped path must not be sent to the hub.
-    is_id = re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", path.as_posix()) and format_suffix(path) not in _DATA_SUFFIXES
-    return bool(is_id) and not path.parent.exists()
+    return is_hub_id(path)
 
 
 def _folder_splits(folder: Path, options: ReadOptions, titled: bool) -> dict[str, list[Reader]]:
@@ -73,7 +75,7 @@ def _folder_splits(folder: Path, options: ReadOptions, titled: bool) -> dict[str
     entries = [path for path in sorted(folder.iterdir()) if not path.name.startswith((".", "~$"))]
     for path in entries:
         names = {_SPLITS[word] for word in re.findall("[a-z]+", path.name.lower()) if word in _SPLITS}
-        if names and (text_files(path) if path.is_dir() else format_suffix(path) in _DATA_SUFFIXES):
+        if names and (text_files(path) if path.is_dir() else format_suffix(path) in DATA_SUFFIXES):
             if len(names) > 1:
                 raise InputError(f"{path}: the name fits more than one split ({', '.join(sorted(names))})")
             reader = partial(read_folder if path.is_dir() else read_file, path, options, titled)
@@ -93,7 +95,7 @@ def find_splits(path: Path, options: ReadOptions, titled: bool) -> dict[str, lis
 
         return {
             _SPLITS.get(split, split): [partial(numbered_rows, rows, f"{path} {split}".strip())]
-            for split, rows in open_dataset(path).items()
+            for split, rows in open_dataset(path, name_labels=options.task == "classification").items()
         }
     if path.is_dir():
         return _folder_splits(path, options, titled)
@@ -109,8 +111,8 @@ def split_rows(
         wanted = f"no {split} split" if split else "choose a split with --split"
         raise InputError(f"{path}: {wanted} (found: {', '.join(splits)})")
     for reader in readers:
-        rows = fill(reader(), "article", options.names("article"))
-        yield from fill(rows, "title", options.names("title")) if titled else rows
+        rows = fill(reader(), "article", options)
+        yield from fill(rows, "title", options) if titled else rows
 
 
 def read_rows(

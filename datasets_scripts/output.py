@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from .files import InputError
+from .rows import plain_name
 
 Fields = dict[str, Any]
 
@@ -108,10 +109,27 @@ def _write_xlsx(path: Path, rows: Iterable[Fields]) -> None:
         book.save(path)  # the only way to make openpyxl remove its own temporary copy
 
 
+def _write_answers(path: Path, rows: Iterable[Fields]) -> None:
+    """SemEval's answer file: each row's `id`, else its number, and its prediction."""
+    with path.open("w", encoding="utf-8", errors="backslashreplace") as file:
+        for number, row in enumerate(rows, 1):
+            cells = row.get("id", number), [*row.values()][-2]  # the last is its score
+            file.write("\t".join(" ".join(str(cell).split()) for cell in cells) + "\n" if cells[1] else "")
+
+
+def with_results(fields: Fields, results: Fields) -> Fields:
+    """A row's own columns, then ours under names that it does not have."""
+    taken = set(map(plain_name, fields))
+    while taken & results.keys():
+        results = {f"generated_{name}": value for name, value in results.items()}
+    return fields | results
+
+
 WRITERS: dict[str, Callable[[Path, Iterable[Fields]], None]] = {
     ".jsonl": _write_jsonl,
     ".csv": _write_csv,
     ".xlsx": _write_xlsx,
+    ".txt": _write_answers,
 }
 
 

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from typing import Any
 
 from .files import MAX_LINE_CHARS, InputError, too_long
-from .rows import ReadOptions, Row, listed, plain_name
+from .rows import ReadOptions, Row, plain_name
 
 Record = tuple[int, Sequence[Any]]  # a line number and its cells
 
@@ -74,25 +74,29 @@ def _column_names(header: Sequence[Any], width: int) -> list[str]:
     return list(names)
 
 
-def _check_headless(first: Sequence[Record], name: str) -> None:
+def _implied_header(first: Sequence[Record], name: str, options: ReadOptions) -> list[str]:
     first = [(line, cells[:2] if all(map(is_empty, cells[2:])) else cells) for line, cells in first]
     line, cells = first[0]
     pairs = [[len(str(cell)) for cell in cells] for _, cells in first if len(cells) == 2]
     looks_like_names = len(cells) == 2 and len(pairs) > 1 and 4 * pairs[0][1] < min(80, *(n for _, n in pairs[1:]))
-    if len(cells) != 2 or looks_like_names:
-        found = listed(max(first[:3], key=lambda record: len(record[1]))[1])
-        raise InputError(f"{name}:{line}: no article column among {found}; name it with --article-column")
-    if sum(title - article for title, article in pairs) > 0:
-        raise InputError(f"{name}: the first column is the longer; put the title first, or add a header row")
+    if len(cells) != 2 or looks_like_names or options.task == "forecasting":
+        found = max(first[:3], key=lambda record: len(record[1]))[1]
+        raise InputError(f"{name}:{line}: {options.no_column('article', found)}")
+    header = [options.word_for("title"), options.word_for("article")]
+    if sum(title - article for title, article in pairs) <= 0:
+        return header
+    if options.task == "classification":
+        return header[::-1]
+    raise InputError(f"{name}: the first column is the longer; put the title first, or add a header row")
 
 
 def rows_under_header(all_records: Iterator[Record], name: str, options: ReadOptions) -> Iterator[Row]:
-    """A table with no header must be `title, article`."""
+    """A table with no header must have two columns."""
     if not (first := list(islice(all_records, FIRST_ROWS))):
         return
-    header: Sequence[Any] = ["title", "article"]
+    header: Sequence[Any]
     if (index := find_header(first, options.names("article"))) is None:
-        _check_headless(first, name)
+        header = _implied_header(first, name, options)
     else:
         header, first = first[index][1], first[index + 1 :]
     while is_empty(header[-1]) and all(is_empty(cell) for _, cells in first for cell in cells[len(header) - 1 :]):

@@ -11,6 +11,7 @@ from .rows import ReadOptions, Row
 
 logger = logging.getLogger(__name__)
 
+_UNLABELLED = "unsup"  # in aclImdb
 _LONGEST_TITLE = 100
 _MOST_PARAGRAPHS = 300
 _LONGEST_PARAGRAPH = 400  # on average
@@ -48,18 +49,24 @@ def text_files(folder: Path) -> list[Path]:
 
 
 def read_folder(folder: Path, options: ReadOptions, titled: bool) -> Iterator[Row]:
-    """In a corpus, and in THUCNews's category folders, a file's first line is its title."""
+    """A file's label is its folder's name. In a corpus of headlines, and in THUCNews, its first line is its title."""
+    labelled = options.task == "classification"
     for path in text_files(folder):
         label, fields, fault = path.parent.name, {"file": str(path.relative_to(folder))}, ""
-        if titled and (skipped := other_category(label, options.categories or ["all"])):
-            yield Row(str(path), fields | {"title": "", "article": ""}, skipped=skipped)
+        skipped = other_category(label, options.categories or ["all"])
+        if labelled and (path.parent == folder or label == _UNLABELLED):
+            skipped = "not in a label's folder"
+        if titled and skipped:
+            yield Row(str(path), fields | {options.word_for("title"): "", "article": ""}, skipped=skipped)
             continue
         try:
             text = read_text(path, options.encoding)
         except InputError as error:
             text, fault = "", str(error).removeprefix(str(path)).lstrip(":0123456789 ")
-        if titled or label in CATEGORIES:
+        if labelled:
+            fields |= {} if skipped else {"label": label}
+        elif titled or label in CATEGORIES:
             title, _, article = text.strip().partition("\n")
             is_title = len(title) <= _LONGEST_TITLE and "。" not in title
             fields["title"], text = (title, article) if is_title else ("", text)
-        yield Row(str(path), fields | {"article": text}, fault)
+        yield Row(str(path), fields | {options.word_for("article"): text}, fault)

@@ -1,13 +1,23 @@
-"""Headlines for Chinese news. Importing this package registers it with transformers' Auto classes."""
+"""Headlines, labels and forecasts from a BiLSTM. Importing this package registers it with transformers' Auto classes."""
 
 from pathlib import Path
 
-from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoTokenizer
+from transformers import (
+    AutoConfig,
+    AutoModelForSeq2SeqLM,
+    AutoModelForSequenceClassification,
+    AutoModelForTimeSeriesPrediction,
+    AutoTokenizer,
+)
 
+from .classifier import Classifier
 from .configuration_bilstm_attn import BiLstmAttnConfig
+from .forecaster import Forecaster
 from .headlines import HeadlineWriter, Suggestion
 from .loading import DEFAULT_MODEL
 from .modeling_bilstm_attn import BiLstmAttnForConditionalGeneration
+from .modeling_classifier import BiLstmAttnClassifierConfig, BiLstmAttnForSequenceClassification
+from .modeling_forecaster import BiLstmAttnForecasterConfig, BiLstmAttnForPrediction
 from .tokenization_bilstm_attn import BiLstmAttnTokenizer
 
 ROUGE = str(Path(__file__).parent / "evaluation" / "chinese_rouge.py")  # for evaluate.load
@@ -15,13 +25,22 @@ ROUGE = str(Path(__file__).parent / "evaluation" / "chinese_rouge.py")  # for ev
 __all__ = [
     "DEFAULT_MODEL",
     "ROUGE",
+    "BiLstmAttnClassifierConfig",
     "BiLstmAttnConfig",
     "BiLstmAttnForConditionalGeneration",
+    "BiLstmAttnForPrediction",
+    "BiLstmAttnForSequenceClassification",
+    "BiLstmAttnForecasterConfig",
     "BiLstmAttnTokenizer",
+    "Classifier",
+    "Forecaster",
     "HeadlineWriter",
     "Suggestion",
 ]
 
-AutoConfig.register(BiLstmAttnConfig.model_type, BiLstmAttnConfig)
+for _config in (BiLstmAttnConfig, BiLstmAttnClassifierConfig, BiLstmAttnForecasterConfig):
+    AutoConfig.register(_config.model_type, _config)
 AutoModelForSeq2SeqLM.register(BiLstmAttnConfig, BiLstmAttnForConditionalGeneration)
+AutoModelForSequenceClassification.register(BiLstmAttnClassifierConfig, BiLstmAttnForSequenceClassification)
+AutoModelForTimeSeriesPrediction.register(BiLstmAttnForecasterConfig, BiLstmAttnForPrediction)
 AutoTokenizer.register(BiLstmAttnConfig, BiLstmAttnTokenizer)

@@ -33,6 +33,19 @@ class Attention(nn.Module):
         return self.energy(torch.tanh(queries[:, :, None] + keys.mT[:, None])).squeeze(-1)
 
 
+class AttentionPooling(nn.Module):
+    """A sequence to one vector, under the weights softmax(w·tanh(h)) (Zhou et al. 2016, section 3.4)."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.energy = nn.Linear(size, 1, bias=False)
+
+    def forward(self, states: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        """[B, S, size] and [B, S] to [B, size] and the weights, [B, S]."""
+        weights = masked_softmax(self.energy(states.tanh()).mT, mask)
+        return (weights.to(states.dtype) @ states)[:, 0], weights[:, 0]
+
+
 def masked_softmax(scores: Tensor, mask: Tensor) -> Tensor:
     """[B, Q, S] and [B, S] to float32 weights that are zero at padding."""
     return torch.add(scores.float(), ~mask[:, None], alpha=-1e9).softmax(-1)

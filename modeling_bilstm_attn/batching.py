@@ -1,22 +1,33 @@
-"""Splits many articles into batches of like length, and works on several at once."""
+"""Splits many texts into batches of like length, and works on several at once."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import TypeVar
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from .memory import keep_freed_memory
 from .products import fixed_weights
 
 T = TypeVar("T")
+Ids = NDArray[np.int32]
 
+CHUNK = 1024  # texts tokenized and sorted together
 _CPU_BATCH = 32
 _DEVICE_BATCH = 512
 _MOST_TOKENS = 1024  # for each article of a full batch; longer ones make smaller batches
 _MOST_WORKERS = 4  # more would wait for the interpreter lock
+
+
+def padded(rows: Sequence[Ids], value: int = 0, multiple: int = 1) -> Tensor:
+    table = np.full((len(rows), -(-max(1, *map(len, rows)) // multiple) * multiple), value, np.int64)
+    for target, row in zip(table, rows, strict=True):
+        target[: len(row)] = row
+    return torch.from_numpy(table)
 
 
 def in_batches(ids: Tensor, mask: Tensor, work: Callable[[list[int], Tensor, Tensor], Sequence[T]]) -> list[T]:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from huggingface_hub import EvalResult, ModelCardData
@@ -10,23 +10,17 @@ from transformers import PreTrainedModel
 
 from .versions import SUPPORTED
 
-_SIZES = ("decoder_type", "attention_type", "vocab_size", "embedding_size", "encoder_size", "decoder_size")
-_ROUGE = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L"}
 _PAGE = """---
 {metadata}
 ---
 
 # {name}
 
-Writes headlines with a BiLSTM encoder and an attention LSTM decoder of {millions:.1f} million parameters. It reads an
-article's first {window} tokens. A headline can be wrong about who did what, so treat each as a draft.
+A bilstm-attn model of {millions:.2g} million parameters. {summary}
 
 ```python
-# pip install torch rjieba '{transformers}'
-from transformers import pipeline
-
-write = pipeline("summarization", model="{repo}", trust_remote_code=True)
-print(write(article))
+# pip install torch '{transformers}'
+{usage}
 ```
 
 ## Scores
@@ -43,6 +37,17 @@ The terms of the training data apply to these weights.
 """
 
 
+class Blurb(NamedTuple):
+    """What a card says of a task."""
+
+    task: str  # as the hub calls it
+    summary: str
+    usage: str  # Python, with {repo} for the model's id
+    metrics: dict[str, str]  # each score's key and its name
+    method: str
+    language: str | None = None
+
+
 def weights_digest(model: torch.nn.Module) -> str:
     digest = hashlib.sha256()
     for _, tensor in sorted(model.state_dict().items()):
@@ -50,36 +55,35 @@ def weights_digest(model: torch.nn.Module) -> str:
     return digest.hexdigest()[:16]
 
 
-def model_card(model: PreTrainedModel, repo: str, tags: list[str]) -> str:
+def model_card(model: PreTrainedModel, blurb: Blurb, repo: str) -> str:
     runs: list[dict[str, Any]] = model.config.training_runs or []
     name, results, scores = repo.rpartition("/")[2], None, "These weights have not been scored."
     if runs and runs[-1]["weights"] == weights_digest(model):  # else they were changed since
         data, figures = ", ".join(runs[-1]["data"]), runs[-1]["validation"]
         results = [
-            EvalResult(
-                "summarization", "custom", data, kind, figures[kind], dataset_split="validation", metric_name=label
-            )
-            for kind, label in _ROUGE.items()
+            EvalResult(blurb.task, "custom", data, kind, figures[kind], dataset_split="validation", metric_name=label)
+            for kind, label in blurb.metrics.items()
+            if kind in figures
         ]
-        scores = ", ".join(f"{label} {figures[kind]:.1f}" for kind, label in _ROUGE.items())
-        scores += f": F1 over characters, on the {figures['articles']} validation articles that chose this model."
+        (unit,) = figures.keys() - blurb.metrics.keys()
+        scores = ", ".join(f"{result.metric_name} {result.metric_value:.3g}" for result in results)
+        scores += f": {blurb.method}, on the {figures[unit]} validation {unit} that chose this model."
     metadata = ModelCardData(
-        language="zh",
+        language=blurb.language,
         library_name="transformers",
-        pipeline_tag="summarization",
-        tags=["bilstm-attn", "custom_code", *tags],
-        metrics=["rouge"],
+        pipeline_tag=blurb.task,
+        tags=["bilstm-attn", "custom_code", *(model.model_tags or [])],
         model_name=name,
         eval_results=results,
     )
-    settings = {"model": {key: getattr(model.config, key) for key in _SIZES}, "training_runs": runs}
+    own = {key: getattr(model.config, key) for key in type(model.config).__annotations__}
     return _PAGE.format(
         metadata=metadata.to_yaml(),
         name=name,
-        repo=repo,
+        summary=blurb.summary,
+        usage=blurb.usage.format(repo=repo),
         millions=model.num_parameters() / 1e6,
-        window=model.config.max_source_length,
         transformers=SUPPORTED,
         scores=scores,
-        settings=json.dumps(settings, ensure_ascii=False, indent=2),
+        settings=json.dumps({"model": own, "training_runs": runs}, ensure_ascii=False, indent=2),
     )

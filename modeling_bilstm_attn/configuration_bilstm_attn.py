@@ -1,4 +1,4 @@
-"""The model's configuration."""
+"""What every task's configuration has, and the headline model's."""
 
 from typing import Any
 
@@ -13,7 +13,31 @@ MAX_TOKEN_BYTES = 24
 
 
 @strict
-class BiLstmAttnConfig(PreTrainedConfig):
+class BaseConfig(PreTrainedConfig):
+    """What every task's config has.
+
+    Args:
+        format_version: Layout of the saved weights.
+        training_runs: The data, recipe and scores of each run of `train.py` that made the model, for its card.
+    """
+
+    format_version: int = FORMAT_VERSION
+    training_runs: list[dict[str, Any]] | None = None
+
+    def check(self, **choices: tuple[str, ...]) -> None:
+        if self.format_version > FORMAT_VERSION:
+            raise ValueError(f"this model was saved in format {self.format_version}; upgrade bilstm-attn to open it")
+        for name, value in vars(self).items():
+            if name in choices and value not in choices[name]:
+                raise ValueError(f"{name} must be {' or '.join(choices[name])}, not {value!r}")
+            if name.endswith(("_size", "_source_length", "_target_length")) and value < 1:
+                raise ValueError(f"{name} must be 1 or more")
+            if name.endswith("dropout") and not 0 <= value < 1:
+                raise ValueError(f"{name} must be from 0 to below 1")
+
+
+@strict
+class BiLstmAttnConfig(BaseConfig):
     """Sizes and choices for `BiLstmAttnForConditionalGeneration`.
 
     Args:
@@ -30,8 +54,6 @@ class BiLstmAttnConfig(PreTrainedConfig):
         token_dropout: Share of an article's distinct tokens whose embedding is hidden in training.
         max_source_length: Tokens of an article that training reads. Longer input works too.
         max_target_length: Tokens of a headline, with its end token.
-        format_version: Layout of the saved weights.
-        training_runs: The data, recipe and scores of each run of `train.py` that made the model, for its card.
     """
 
     model_type = "bilstm-attn"
@@ -50,8 +72,6 @@ class BiLstmAttnConfig(PreTrainedConfig):
     token_dropout: float | int = 0.0
     max_source_length: int = 320
     max_target_length: int = 48
-    format_version: int = FORMAT_VERSION
-    training_runs: list[dict[str, Any]] | None = None
 
     is_encoder_decoder: bool = True
     use_cache: bool = True
@@ -61,17 +81,7 @@ class BiLstmAttnConfig(PreTrainedConfig):
     bos_token_id: int = 1
 
     def validate_choices(self) -> None:
-        if self.format_version > FORMAT_VERSION:
-            raise ValueError(f"this model was saved in format {self.format_version}; upgrade bilstm-attn to open it")
-        if self.decoder_type not in ("copy", "classic"):
-            raise ValueError(f"decoder_type must be copy or classic, not {self.decoder_type!r}")
-        if self.attention_type not in ("dot", "additive"):
-            raise ValueError(f"attention_type must be dot or additive, not {self.attention_type!r}")
-        for name, value in vars(self).items():
-            if name.endswith(("_size", "_source_length", "_target_length")) and value < 1:
-                raise ValueError(f"{name} must be 1 or more")
-            if name.endswith("dropout") and not 0 <= value < 1:
-                raise ValueError(f"{name} must be from 0 to below 1")
+        self.check(decoder_type=("copy", "classic"), attention_type=("dot", "additive"))
 
 
 BiLstmAttnConfig.register_for_auto_class()

@@ -4,9 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property, partial
-from itertools import islice
-from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -17,14 +15,13 @@ from .choosing import consensus, finish
 from .cleaning import clean
 from .generation import make_guards, search_settings
 from .language import language_fault, main_script
-from .loading import DEFAULT_MODEL, open_model
+from .loading import TextPredictor
 from .modeling_bilstm_attn import IGNORED, BiLstmAttnForConditionalGeneration
 from .search import beam_search
 from .tokenization_bilstm_attn import BiLstmAttnTokenizer
 
 MAX_SUGGESTIONS = 20
 MAX_ARTICLE_CHARS = 2_000_000
-CHUNK = 1024  # articles tokenized and sorted together
 
 _REUSE_PENALTY = 0.5  # log-probability, for each earlier search that wrote the token
 _TOO_ALIKE = 0.7
@@ -40,18 +37,16 @@ def _alike(a: str, b: str) -> bool:
 
 
 @dataclass(repr=False)
-class HeadlineWriter:
+class HeadlineWriter(TextPredictor):
     model: BiLstmAttnForConditionalGeneration
     tokenizer: BiLstmAttnTokenizer
 
-    @classmethod
-    def from_pretrained(cls, name: str | Path = DEFAULT_MODEL, revision: str | None = None) -> Self:
-        """Open a saved folder or a hub id. Anything but a whole model is a `ValueError`."""
-        return cls(*open_model(name, revision))
+    task, unit = "headlines", "article"
+    model_class, tokenizer_class = BiLstmAttnForConditionalGeneration, BiLstmAttnTokenizer
 
-    def save_pretrained(self, folder: str | Path) -> None:
-        self.model.save_pretrained(folder)
-        self.tokenizer.save_pretrained(folder)
+    def _belong_together(self) -> bool:
+        pairs = zip(self.model.get_spellings(), self.tokenizer.spellings(), strict=False)
+        return super()._belong_together() and all(not ours or ours == theirs.rstrip(b"\0") for ours, theirs in pairs)
 
     @cached_property
     def _script(self) -> str:
@@ -59,7 +54,6 @@ class HeadlineWriter:
         return main_script(self.tokenizer.decode(list(commonest), skip_special_tokens=True))  # type: ignore[arg-type]
 
     def objection(self, article: str) -> str:
-        """Why `article` can have no headline, or "" if it can."""
         if len(article) > MAX_ARTICLE_CHARS:
             return f"the article is over the limit of {MAX_ARTICLE_CHARS:,} characters"
         if not any(map(str.isalnum, text := clean(article))):
@@ -137,15 +131,8 @@ class HeadlineWriter:
         ]
 
     def _batches(self, articles: Iterable[str], check: bool) -> Iterator[Any]:
-        if isinstance(articles, str):
-            raise TypeError("pass a list of articles, not one string")
-        remaining = enumerate(articles)
-        while chunk := dict(islice(remaining, CHUNK)):
-            for index, article in chunk.items() if check else ():
-                if objection := self.objection(article):
-                    raise ValueError(f"article {index}: {objection}")
-            batch = self.tokenizer([*chunk.values()], padding=True, truncation=True, return_tensors="pt")
-            yield batch.to(self.model.device)
+        for chunk in self._chunks(articles, check):
+            yield self.tokenizer(chunk, padding=True, truncation=True, return_tensors="pt").to(self.model.device)
 
     def _prefix(self, prefix: str, batch: Any) -> Tensor | None:
         if not prefix.strip():

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor, nn
@@ -11,6 +11,7 @@ from transformers import GenerationConfig, GenerationMixin
 from transformers import initialization as init
 from transformers.modeling_outputs import Seq2SeqLMOutput
 
+from .card import Blurb
 from .classic_decoder import ClassicDecoder
 from .configuration_bilstm_attn import MAX_TOKEN_BYTES, BiLstmAttnConfig
 from .decoder import CopyDecoder, Prediction, Source, State, safe_log
@@ -18,9 +19,12 @@ from .encoder import Encoder, EncoderOutput
 from .generation import generate
 from .saving import BiLstmAttnPreTrainedModel
 
+if TYPE_CHECKING:  # transformers copies the files named like this into a saved folder; importing it would take seconds
+    from .pipeline import SummarizationPipeline  # noqa: F401
+
 IGNORED = -100
 NO_LIMIT = 1_000_000
-EMBEDDING_STD = 0.3
+_PIPELINES = {"summarization": {"impl": "pipeline.SummarizationPipeline", "pt": ["AutoModelForSeq2SeqLM"]}}
 
 
 @dataclass
@@ -51,7 +55,8 @@ class DecoderCache:
 class BiLstmAttnForConditionalGeneration(BiLstmAttnPreTrainedModel, GenerationMixin):
     """A BiLSTM encoder and an attention LSTM decoder. Its logits are log-probabilities."""
 
-    accepts_loss_kwargs = False
+    config: BiLstmAttnConfig
+    config_class = BiLstmAttnConfig
     spellings: Tensor
 
     def __init__(self, config: BiLstmAttnConfig) -> None:
@@ -60,24 +65,38 @@ class BiLstmAttnForConditionalGeneration(BiLstmAttnPreTrainedModel, GenerationMi
         self.decoder = self._new_decoder()
         # Each token's UTF-8, so that generate() can check and measure its text without a tokenizer.
         self.register_buffer("spellings", torch.zeros(config.vocab_size, MAX_TOKEN_BYTES, dtype=torch.uint8))
-        self.set_default_length()
+        self.set_defaults()
         self.post_init()
 
     def _new_decoder(self) -> ClassicDecoder | CopyDecoder:
         return ClassicDecoder(self.config) if self.config.decoder_type == "classic" else CopyDecoder(self.config)
 
-    @torch.no_grad()
     def _init_weights(self, module: nn.Module) -> None:
-        if isinstance(module, nn.Embedding):
-            init.normal_(module.weight, std=EMBEDDING_STD)
-        elif isinstance(module, nn.Linear | nn.LSTM):
-            bound = (module.in_features if isinstance(module, nn.Linear) else module.hidden_size) ** -0.5
-            for parameter in module.parameters():
-                init.uniform_(parameter, -bound, bound)
-        elif isinstance(module, CopyDecoder):
+        if isinstance(module, CopyDecoder):
             init.zeros_(module.output_bias)
-        else:
-            super()._init_weights(module)
+        super()._init_weights(module)
+
+    def set_defaults(self) -> None:
+        """transformers' own 20 tokens would cut headlines short, and its Trainer saves that unless one is set."""
+        if not (self.generation_config.max_length or self.generation_config.max_new_tokens):
+            self.generation_config.max_length = self.config.max_target_length + 1
+        self.generation_config._from_model_config = False  # or its own values would not be loaded again
+
+    def save_pretrained(self, *args: Any, **kwargs: Any) -> None:
+        self.config.custom_pipelines = _PIPELINES
+        super().save_pretrained(*args, **kwargs)
+
+    def blurb(self) -> Blurb:
+        return Blurb(
+            "summarization",
+            f"Writes a headline from an article's first {self.config.max_source_length} tokens. A headline can be wrong "
+            "about who did what, so treat each as a draft. It also needs `pip install rjieba`.",
+            "from transformers import pipeline\n\n"
+            'print(pipeline("summarization", model="{repo}", trust_remote_code=True)(article))',
+            {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L"},
+            "F1 over characters",
+            language="zh",
+        )
 
     def get_input_embeddings(self) -> nn.Embedding:
         return self.encoder.embeddings

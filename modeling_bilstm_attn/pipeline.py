@@ -1,12 +1,14 @@
 """`pipeline("summarization", model=…, trust_remote_code=True)`."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
 from transformers import Pipeline
 
-from .headlines import CHUNK, HeadlineWriter
+from .batching import CHUNK
+from .headlines import HeadlineWriter
 
 Summaries = list[dict[str, str]]
 
@@ -25,6 +27,10 @@ class SummarizationPipeline(Pipeline):
     _load_tokenizer: Any = True
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False  # type: ignore[assignment]
 
+    @cached_property
+    def _writer(self) -> HeadlineWriter:
+        return HeadlineWriter(self.model, self.tokenizer)  # type: ignore[arg-type]
+
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], ...]:
         if options.pop("truncation", True) is False:
             raise ValueError("articles are always cut to the model's window")
@@ -35,7 +41,7 @@ class SummarizationPipeline(Pipeline):
 
     def _forward(self, input_tensors: dict[str, Any], **options: Any) -> Any:
         articles = input_tensors["articles"]
-        headlines = HeadlineWriter(self.model, self.tokenizer).write(articles, **options)  # type: ignore[arg-type]
+        headlines = self._writer.write(articles, **options)
         each = len(headlines) // len(articles)
         return [headlines[start : start + each] for start in range(0, len(headlines), each)]
 

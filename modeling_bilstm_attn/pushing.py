@@ -11,7 +11,7 @@ import datasets_scripts
 
 from .extras import require
 from .headlines import HeadlineWriter
-from .loading import hub_errors
+from .loading import Predictor, hub_errors
 
 _SPACE_APP = """import os
 
@@ -32,8 +32,10 @@ def create_repository(repo: str, public: bool, space: bool = False) -> str:
         return HfApi().create_repo(repo, private=not public, exist_ok=True, **kind).repo_id  # type: ignore[arg-type]
 
 
-def write_space(writer: HeadlineWriter, folder: Path) -> None:
+def write_space(writer: Predictor, folder: Path) -> None:
     """The demo with its code, which is on no package index, and with this model as the bundled one."""
+    if not isinstance(writer, HeadlineWriter):
+        raise ValueError("the demo is for headline models")
     require("gradio", extra="demo")
     package = Path(__file__).parent
     for source in (package, Path(datasets_scripts.__file__).parent):
@@ -45,15 +47,15 @@ def write_space(writer: HeadlineWriter, folder: Path) -> None:
     (folder / "requirements.txt").write_text("\n".join(needs) + "\n")
 
 
-def push(writer: HeadlineWriter, repo: str, public: bool = False, space: bool = False) -> str:
+def push(predictor: Predictor, repo: str, public: bool = False, space: bool = False) -> str:
     """Upload in one commit, so that the repository is never half a model. Returns the commit's address."""
     with tempfile.TemporaryDirectory() as folder:
         if space:
-            write_space(writer, Path(folder))
+            write_space(predictor, Path(folder))
         repo = create_repository(repo, public, space)
         if not space:
-            writer.save_pretrained(folder)
-            writer.model.write_card(folder, repo)
+            predictor.save_pretrained(folder)
+            predictor.model.write_card(folder, repo)
         files = [path for path in sorted(Path(folder).rglob("*")) if path.is_file()]
         additions = [CommitOperationAdd(path.relative_to(folder).as_posix(), path) for path in files]
         with hub_errors(repo):

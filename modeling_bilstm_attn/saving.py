@@ -1,22 +1,31 @@
-"""What a model does when it is loaded, saved and pushed."""
+"""What a model of any task does when it is made, loaded and pushed."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import torch
+from torch import nn
 from transformers import PreTrainedModel
+from transformers import initialization as init
 
-from .card import model_card
-from .configuration_bilstm_attn import BiLstmAttnConfig
+from .card import Blurb, model_card
 
-if TYPE_CHECKING:  # transformers copies the files named like this into a saved folder; importing it would take seconds
-    from .pipeline import SummarizationPipeline  # noqa: F401
-
-_PIPELINES = {"summarization": {"impl": "pipeline.SummarizationPipeline", "pt": ["AutoModelForSeq2SeqLM"]}}
+EMBEDDING_STD = 0.3
 
 
 class BiLstmAttnPreTrainedModel(PreTrainedModel):
-    config: BiLstmAttnConfig
-    config_class = BiLstmAttnConfig
+    accepts_loss_kwargs = False
+
+    @torch.no_grad()
+    def _init_weights(self, module: nn.Module) -> None:
+        if isinstance(module, nn.Embedding):
+            init.normal_(module.weight, std=EMBEDDING_STD)
+        elif isinstance(module, nn.Linear | nn.LSTM):
+            bound = (module.in_features if isinstance(module, nn.Linear) else module.hidden_size) ** -0.5
+            for parameter in module.parameters():
+                init.uniform_(parameter, -bound, bound)
+        else:
+            super()._init_weights(module)
 
     @classmethod
     def from_pretrained(cls, *args: Any, output_loading_info: bool = False, **kwargs: Any) -> Any:
@@ -25,22 +34,18 @@ class BiLstmAttnPreTrainedModel(PreTrainedModel):
         model, report = loaded
         if odd := sorted({*report["missing_keys"], *report["unexpected_keys"]}):
             raise ValueError(f"the weights and the config do not belong together ({odd[0]} is in only one)")
-        model.set_default_length()
+        model.set_defaults()
         return (model, report) if output_loading_info else model
 
-    def set_default_length(self) -> None:
-        """transformers' own 20 tokens would cut headlines short, and its Trainer saves that unless one is set."""
-        if not (self.generation_config.max_length or self.generation_config.max_new_tokens):
-            self.generation_config.max_length = self.config.max_target_length + 1
-        self.generation_config._from_model_config = False  # or its own values would not be loaded again
+    def set_defaults(self) -> None:
+        """Whatever a loaded model needs beyond its files."""
 
-    def save_pretrained(self, *args: Any, **kwargs: Any) -> None:
-        self.config.custom_pipelines = _PIPELINES
-        super().save_pretrained(*args, **kwargs)
+    def blurb(self) -> Blurb:
+        raise NotImplementedError
 
     def write_card(self, folder: str | Path, repo: str) -> None:
         """Write the folder's README.md: this model's data, settings and scores."""
-        Path(folder, "README.md").write_text(model_card(self, repo, self.model_tags or []), "utf-8")
+        Path(folder, "README.md").write_text(model_card(self, self.blurb(), repo), "utf-8")
 
     def _upload_modified_files(self, working_dir: Any, repo_id: str, *args: Any, **kwargs: Any) -> Any:
         self.write_card(working_dir, repo_id)  # in place of push_to_hub's boilerplate, or the last model's scores

@@ -130,7 +130,7 @@ def test_a_model_of_english_reads_english_only(make_model):
     assert "latin script" in writer.objection("央行降息。")
 
 
-@pytest.mark.parametrize("folder", sorted((ROOT / "tests/saved").iterdir()), ids=lambda folder: folder.name)
+@pytest.mark.parametrize("folder", sorted(ROOT.glob("tests/saved/format-*")), ids=lambda folder: folder.name)
 def test_models_of_every_format_version_still_open(folder):
     expected = json.loads((folder / "expected.json").read_text("utf-8"))
     assert HeadlineWriter.from_pretrained(folder).write(expected) == list(expected.values())

@@ -10,9 +10,11 @@ from datasets_scripts.corpus import load_split
 from datasets_scripts.files import InputError
 from modeling_bilstm_attn import HeadlineWriter
 from modeling_bilstm_attn.evaluation.rouge import rouge_scores
-from modeling_bilstm_attn.training import batches, cache, objectives
+from modeling_bilstm_attn.training import cache
 from modeling_bilstm_attn.training.recipe import Recipe
 from modeling_bilstm_attn.training.run import train
+from modeling_bilstm_attn.training.tasks import headline_objectives as objectives
+from modeling_bilstm_attn.training.tasks import headlines as headline_task
 
 
 def weights(folder):
@@ -144,12 +146,12 @@ def test_training_says_what_it_cut_and_leaves_curves(run, corpus, tmp_path):
 
 
 def test_the_token_cache_is_used_and_never_stale(bundled, tmp_path, monkeypatch):
-    calls, encode = [], batches._encode
+    calls, encode = [], headline_task._encode
     monkeypatch.setattr(cache, "_WORTH_KEEPING", 0)
-    monkeypatch.setattr(batches, "_encode", lambda *args: calls.append(1) or encode(*args))
+    monkeypatch.setattr(headline_task, "_encode", lambda *args: calls.append(1) or encode(*args))
     for seed, calls_so_far in ((11, 2), (11, 2), (12, 4)):
         rows = load_split(write_jsonl(tmp_path / "a.jsonl", made_up_matches(5, seed)))
-        pairs, _ = batches.tokenize(rows, bundled)
+        pairs, _ = headline_task.tokenize(rows, bundled)
         assert [article.tolist() for article, _ in pairs] == bundled.tokenizer(rows["article"][:])["input_ids"]
         assert len(calls) == calls_so_far
 

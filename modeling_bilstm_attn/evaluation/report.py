@@ -14,6 +14,7 @@ from ..rules import FAULTS, Rules
 from ..views.pages import write_page
 from .chinese_rouge import ChineseRouge
 from .rouge import KINDS, rouge_scores
+from .tables import as_table
 
 LEAD_CHARACTERS = 40
 
@@ -76,8 +77,4 @@ def format_report(report: dict[str, Any]) -> str:
         fault: [f"{report[key][fault]} ({report[key][fault] / total:.1%})" for key in ("faults", "editors_faults")]
         for fault in report["faults"]
     }
-    tables = [
-        "\n".join(f"{name:<20}" + "".join(f"{cell:>14}" for cell in cells) for name, cells in table.items())
-        for table in (scores, faults)
-    ]
-    return "\n\n".join([f"{total} articles; ROUGE F1 in percent, unit: {report['unit']}", *tables])
+    return f"{total} articles; ROUGE F1 in percent, unit: {report['unit']}\n\n{as_table(scores)}\n\n{as_table(faults)}"

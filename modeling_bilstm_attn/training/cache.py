@@ -7,6 +7,7 @@ from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from datasets import Dataset
 from huggingface_hub import constants
@@ -21,27 +22,19 @@ Arrays = dict[str, NDArray[Any]]
 
 _WORTH_KEEPING = 10_000_000  # bytes of text
 _MOST_ENTRIES = 6
-_CODE = (
-    "cleaning.py",
-    "configuration_bilstm_attn.py",
-    "tokenization_bilstm_attn.py",
-    "training/batches.py",
-    "training/starting.py",
-)
+_CODE = ("cleaning.py", "configuration_bilstm_attn.py", "tokenization_bilstm_attn.py", "training/tasks/headlines.py")
+_digests: WeakKeyDictionary[Dataset, str] = WeakKeyDictionary()
 
 
 def digest(rows: Dataset) -> str:
+    if rows in _digests:
+        return _digests[rows]
     result = hashlib.sha256()
     for chunk in rows.with_format("arrow").iter(1000):
-        for column in (chunk["title"], chunk["article"]):
+        for column in chunk.columns:
             result.update(repr(binary_length(column).to_pylist()).encode())
             result.update(b"".join(column.cast("binary").to_pylist()))
-    return result.hexdigest()
-
-
-def file_digest(path: Path) -> str:
-    with Path(path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return _digests.setdefault(rows, result.hexdigest())
 
 
 def remember(rows: Dataset, settings: str, compute: Callable[[], Arrays]) -> Arrays:

@@ -2,6 +2,7 @@
 
 import json
 import time
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,9 +16,12 @@ from datasets_scripts.output import replacing
 
 from ..processes import on_first
 from .folder import CHECKPOINT, saving_to
+from .recipe import Recipe
 
 NOT_A_NUMBER = "the loss is no longer a number; lower the recipe's learning_rate. The best model so far is kept"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # also raised when a built-in recipe changes, so that the same command still resumes
+
+_DAMAGE = (SafetensorError, ValueError, KeyError, TypeError)
 
 Tensors = dict[str, Tensor]
 
@@ -26,6 +30,7 @@ Tensors = dict[str, Tensor]
 class Progress:
     """Where a run is. Batches and random numbers follow from the stage and the step."""
 
+    begun_in: int = 1  # the format of the release that began the run
     stage: int = 0
     step: int = 0
     earlier_steps: int = 0  # in the stages before
@@ -47,12 +52,27 @@ def part(prefix: str, tensors: Tensors) -> Tensors:
     return {name.removeprefix(start): tensor for name, tensor in tensors.items() if name.startswith(start)}
 
 
+def _state(file: Any) -> dict[str, Any]:
+    state: dict[str, Any] = json.loads(file.metadata()["state"])
+    if state["format_version"] > FORMAT_VERSION:
+        raise ValueError("a later release wrote it")
+    state["identity"]["recipe"] = Recipe(**state["identity"]["recipe"]).model_dump()  # with any keys added since
+    return state
+
+
+def recipe_of_earlier_release(folder: Path) -> Recipe | None:
+    with suppress(OSError, *_DAMAGE), safe_open(folder / CHECKPOINT, "pt") as file:
+        if (state := _state(file))["progress"].get("begun_in", 1) < FORMAT_VERSION:
+            return Recipe(**state["identity"]["recipe"])
+    return None
+
+
 class Checkpoint:
     """`identity` names what must be the same for a run to resume: its data, recipe and so on."""
 
     def __init__(self, folder: Path, identity: dict[str, Any], started: float) -> None:
         self._path, self._identity, self._zero = folder / CHECKPOINT, json.loads(json.dumps(identity)), started
-        self.progress = Progress()
+        self.progress = Progress(begun_in=FORMAT_VERSION)
         self.best_weights: Tensors = {}
         self.resumed: Tensors = {}  # "model.…", and within a stage "optimizer.…" and the objective's own
 
@@ -65,13 +85,11 @@ class Checkpoint:
             return None
         try:
             with safe_open(self._path, "pt") as file:
-                state = json.loads(file.metadata()["state"])
-                if state["format_version"] > FORMAT_VERSION:
-                    raise ValueError("a later release wrote it")
+                state = _state(file)
                 if other := [key for key, value in self._identity.items() if state["identity"].get(key) != value]:
                     raise ValueError(f"it is from a run with other {' and '.join(other)}")
                 return Progress(**state["progress"]), {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
-        except (SafetensorError, ValueError, KeyError, TypeError) as error:
+        except _DAMAGE as error:
             if overwrite:
                 return None
             advice = "repeat its command, choose another folder, or pass --overwrite to start again"

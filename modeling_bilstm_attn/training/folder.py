@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from datasets_scripts.output import ASIDE, put_in_place
 
-from ..headlines import HeadlineWriter
+from ..loading import Predictor
 from ..processes import on_first
 
 CHECKPOINT = "checkpoint.safetensors"
@@ -60,9 +60,9 @@ def saving_to(folder: Path) -> Iterator[None]:
         ) from error
 
 
-def save_model(writer: HeadlineWriter, folder: Path) -> None:
+def save_model(predictor: Predictor, folder: Path) -> None:
     """Every file is written aside before any replaces an old one."""
     with saving_to(folder), tempfile.TemporaryDirectory(dir=folder, prefix=ASIDE) as aside:
-        writer.save_pretrained(aside)
+        predictor.save_pretrained(aside)
         for file in sorted(Path(aside).iterdir(), key=lambda file: file.name == "config.json"):
             put_in_place(file, folder / file.name)

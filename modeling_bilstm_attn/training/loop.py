@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,10 +15,11 @@ from tqdm import tqdm
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 
 from ..processes import largest, rank
-from .batches import Batches, Pair
+from .batches import Batches
 from .checkpoint import Checkpoint, Tensors, part, under
 from .recipe import Stage
 from .signals import Interrupted
+from .tasks.task import Task
 
 CHECKPOINT_SECONDS = 20.0
 
@@ -46,6 +47,10 @@ def _optimizer(model: nn.Module, stage: Stage) -> torch.optim.Optimizer:
     lr, weight_decay = stage.learning_rate, stage.weight_decay
     if stage.optimizer == "rmsprop":
         return torch.optim.RMSprop(parameters, lr, alpha=0.9, eps=1e-7, weight_decay=weight_decay)
+    if stage.optimizer == "adadelta":
+        return torch.optim.Adadelta(parameters, lr, weight_decay=weight_decay)
+    if stage.optimizer == "adam":
+        return torch.optim.Adam(parameters, lr, weight_decay=weight_decay, fused=True)
     return torch.optim.AdamW(parameters, lr, betas=(0.9, 0.98), weight_decay=weight_decay, fused=True)
 
 
@@ -53,10 +58,10 @@ def _optimizer(model: nn.Module, stage: Stage) -> torch.optim.Optimizer:
 class Run:
     """What the stages of a run share."""
 
+    task: Task
     args: TrainingArguments
     checkpoint: Checkpoint
     validate: Callable[[dict[str, float]], bool]  # takes the training figures, and says whether the model improved
-    validation_rows: int
     signals: list[int]
 
 
@@ -70,7 +75,7 @@ class _Pace(TrainerCallback):
         self._bar = tqdm(
             total=1000,
             initial=int(self._progress.share * 1000),
-            desc=stage.objective,
+            desc=f"stage {self._progress.stage + 1}",
             bar_format="{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}",
             mininterval=2,
             disable=rank() > 0,
@@ -114,20 +119,20 @@ class _Pace(TrainerCallback):
 
 
 class StageTrainer(Trainer):
-    """Trains `objective` for what is left of one stage."""
+    """Trains for what is left of one stage."""
 
-    def __init__(self, objective: nn.Module, run: Run, stage: Stage, pairs: Sequence[Pair], seconds: float) -> None:
-        args, progress = run.args, run.checkpoint.progress
+    def __init__(self, run: Run, stage: Stage, seconds: float) -> None:
+        args, progress, objective = run.args, run.checkpoint.progress, run.task.objective(stage)
         size = (args.device.type == "cuda" and stage.cuda_batch_size) or stage.batch_size
-        steps = max(stage.min_steps, math.ceil(stage.epochs * len(pairs) / (size * args.world_size)))
+        steps = max(stage.min_steps, math.ceil(stage.epochs * len(run.task.sizes) / (size * args.world_size)))
         args.max_steps, args.max_grad_norm = steps - progress.step, stage.max_grad_norm
         optimizer = _optimizer(objective.to(args.device), stage)
         pace = _Pace(run, stage, steps, seconds, self._save_state)
         super().__init__(objective, args, callbacks=[pace], optimizers=(optimizer, LambdaLR(optimizer, lambda _: 1)))
         self.remove_callback(PrinterCallback)
         first = progress.step * args.world_size + args.process_index
-        self._batches = Batches(pairs, size, args.seed + progress.stage, first, args.world_size)
-        self._run, self._patience, self._objective, self._own_optimizer = run, stage.patience, objective, optimizer
+        self._batches = Batches(run.task, size, args.seed + progress.stage, first, args.world_size)
+        self._run, self._stage, self._objective, self._own_optimizer = run, stage, objective, optimizer
         self._seen, self._since = 0, time.monotonic()
         if progress.step:
             self._load_state(run.checkpoint.resumed)
@@ -152,7 +157,8 @@ class StageTrainer(Trainer):
         return DataLoader(self._batches, batch_size=None, pin_memory=self.args.device.type == "cuda")
 
     def training_step(self, model: nn.Module, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> torch.Tensor:
-        self._seen += len(inputs["input_ids"]) * self.args.world_size
+        self._seen += len(inputs["labels"]) * self.args.world_size
+        inputs = self._run.task.prepare(inputs, self._stage, self._run.checkpoint.progress.share)
         inputs = {name: ids.to(self.args.device, non_blocking=True) for name, ids in inputs.items()}
         return super().training_step(model, inputs, *args, **kwargs)
 
@@ -163,10 +169,10 @@ class StageTrainer(Trainer):
             "step": progress.step,
             "total_steps": progress.earlier_steps + progress.step,
             "loss": self.state.log_history[-1]["loss"],
-            "articles_per_second": self._seen / (time.monotonic() - self._since),
+            f"{self._run.task.unit}_per_second": self._seen / (time.monotonic() - self._since),
         }
         progress.stale = 0 if self._run.validate(figures) else progress.stale + 1
-        self.control.should_training_stop |= progress.stale >= self._patience
+        self.control.should_training_stop |= progress.stale >= self._stage.patience
         self.control.should_evaluate = False
         self._seen, self._since = 0, time.monotonic()
         return figures

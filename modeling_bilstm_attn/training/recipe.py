@@ -5,14 +5,32 @@ from typing import Any, Literal, Self
 
 import yaml
 from huggingface_hub.errors import StrictDataclassError
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from transformers import GenerationConfig
 
 from datasets_scripts.files import InputError, read_text
 
-from ..configuration_bilstm_attn import BiLstmAttnConfig
+from ..configuration_bilstm_attn import BaseConfig, BiLstmAttnConfig
+from ..modeling_classifier import BiLstmAttnClassifierConfig
+from ..modeling_forecaster import BiLstmAttnForecasterConfig
 
 _BUILT_IN = Path(__file__).parent / "recipes"
+# Each task's config, and the keys that not every task has.
+_TASKS: dict[str, tuple[type[BaseConfig], set[str]]] = {
+    "headlines": (BiLstmAttnConfig, {"generation", "objective", "first_window", "freeze_vectors"}),
+    "classification": (BiLstmAttnClassifierConfig, {"label_smoothing", "adversarial", "freeze_vectors"}),
+    "forecasting": (BiLstmAttnForecasterConfig, set()),
+}
+FOR_FINE_TUNING = {"headlines": "fine-tune", "classification": "classify", "forecasting": "forecast"}
 
 
 class _Section(BaseModel):
@@ -26,33 +44,40 @@ class Stage(_Section):
     time_share: PositiveFloat = 1
     batch_size: PositiveInt = 32
     cuda_batch_size: PositiveInt | None = None
-    optimizer: Literal["adamw", "rmsprop"] = "adamw"
+    first_window: PositiveInt | None = None
+    optimizer: Literal["adamw", "adam", "adadelta", "rmsprop"] = "adamw"
     learning_rate: PositiveFloat
     warmup_steps: PositiveInt = 1
     decay_share: float = Field(0, ge=0, le=1)
     weight_decay: float = Field(0, ge=0)
     max_grad_norm: float = Field(1, ge=0)
+    label_smoothing: float = Field(0, ge=0, lt=1)
+    adversarial: float = Field(0, ge=0)
     validations: PositiveInt = 10
     patience: PositiveInt = 4
 
 
 class Recipe(_Section):
+    task: Literal["headlines", "classification", "forecasting"] = "headlines"
     model: dict[str, Any] = {}
     generation: dict[str, Any] = {}
     freeze_vectors: bool = False
     mixed_precision: bool = True
     stages: list[Stage] = Field(min_length=1)
 
-    @field_validator("model")
-    @classmethod
-    def _is_a_config(cls, values: dict[str, Any]) -> dict[str, Any]:
-        if unknown := values.keys() - BiLstmAttnConfig.__annotations__.keys():
-            raise ValueError(f"unknown key {min(unknown)}")
+    @model_validator(mode="after")
+    def _fits_its_task(self) -> Self:
+        config, _ = _TASKS[self.task]
+        if unknown := self.model.keys() - config.__annotations__.keys():
+            raise ValueError(f"model: unknown key {min(unknown)}")
         try:
-            BiLstmAttnConfig(**values)
+            config(**self.model)
         except StrictDataclassError as error:
-            raise ValueError(" ".join(str(error).split())) from error
-        return values
+            raise ValueError(" ".join(f"model: {error}".split())) from error
+        used = {key for part in (self, *self.stages) for key in part.model_dump(exclude_defaults=True)}
+        if foreign := used & {key for _, keys in _TASKS.values() for key in keys} - _TASKS[self.task][1]:
+            raise ValueError(f"{min(foreign)} is not for {self.task}")
+        return self
 
     @field_validator("generation")
     @classmethod
@@ -72,7 +97,9 @@ class Recipe(_Section):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+            faults = (
+                f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}".removeprefix(": ") for fault in error.errors()
+            )
             raise InputError(f"{name_or_file}: {'; '.join(faults)}") from error
 
 

@@ -1,4 +1,4 @@
-"""A whole run: corpus, model, stages, folder."""
+"""A whole run: data, model, stages, folder."""
 
 import logging
 import math
@@ -6,35 +6,32 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from tqdm.contrib.logging import logging_redirect_tqdm
 from transformers import set_seed
 
-from datasets_scripts.corpus import load_corpus
 from datasets_scripts.rows import DEFAULT_OPTIONS, ReadOptions
 
 from ..card import weights_digest
 from ..extras import require
-from ..headlines import HeadlineWriter
 from ..memory import keep_freed_memory
+from ..predictors import open_any
 from ..processes import on_first, rank
 from ..views.plots import plot_curves
 from . import signals
-from .batches import Pair, tokenize
-from .cache import digest, file_digest
-from .checkpoint import Checkpoint, part, under
+from .checkpoint import Checkpoint, part, recipe_of_earlier_release, under
 from .folder import check_free, claim, saving_to
 from .loop import Run, StageTrainer, training_arguments
-from .objectives import OBJECTIVES
 from .recipe import Recipe
-from .starting import new_model
-from .validation import Validator, mean_rouge
+from .tasks import TASKS
+from .tasks.task import Request
+from .validation import Validator, scores_in, spelt
+from .vectors import source_digest
 
 logger = logging.getLogger(__name__)
-
-_SECONDS_A_VALIDATED_ROW = 0.06  # of a time limit, so that validating takes about a seventh of it at most
 
 
 def _public_name(path: str | Path) -> str:
@@ -42,21 +39,18 @@ def _public_name(path: str | Path) -> str:
     return Path(path).resolve().name
 
 
-def _train_stages(
-    run: Run, writer: HeadlineWriter, recipe: Recipe, pairs: list[Pair], max_minutes: float | None
-) -> None:
-    checkpoint, progress = run.checkpoint, run.checkpoint.progress
+def _train_stages(run: Run, recipe: Recipe, max_minutes: float | None) -> None:
+    checkpoint, progress, task = run.checkpoint, run.checkpoint.progress, run.task
     for index, stage in list(enumerate(recipe.stages))[progress.stage :]:
         share = stage.time_share / sum(later.time_share for later in recipe.stages[index:])
         seconds = max(1e-3, (60 * (max_minutes or math.inf) - progress.stage_start) * share)
-        affordable = max(1, int(min(stage.validations, seconds / (_SECONDS_A_VALIDATED_ROW * run.validation_rows))))
-        stage = stage.model_copy(update={"validations": affordable})
-        StageTrainer(OBJECTIVES[stage.objective](writer), run, stage, pairs, seconds).train()
-        writer.model.load_state_dict(checkpoint.best_weights)
+        affordable = min(stage.validations, seconds / (task.seconds_a_validated_row * task.validation_rows))
+        StageTrainer(run, stage.model_copy(update={"validations": max(1, int(affordable))}), seconds).train()
+        task.predictor.model.load_state_dict(checkpoint.best_weights)
         progress.stage, progress.stage_start = index + 1, checkpoint.clock()
         progress.earlier_steps += progress.step
         progress.step = progress.share = progress.stale = 0
-        checkpoint.save(under("model", writer.model.state_dict()))
+        checkpoint.save(under("model", task.predictor.model.state_dict()))
 
 
 def train(
@@ -66,7 +60,7 @@ def train(
     *,
     start_from: str | Path | None = None,
     revision: str | None = None,
-    vectors: Sequence[Path] = (),
+    vectors: Sequence[str | Path] = (),
     max_minutes: float | None = None,
     seed: int = 0,
     overwrite: bool = False,
@@ -76,40 +70,41 @@ def train(
     """Train on `data`, or resume, and leave the best model in `output_dir`. Returns each validation's figures."""
     started, folder = time.monotonic(), Path(output_dir)
     check_free(folder, overwrite)
-    if start_from and vectors:
-        raise ValueError("--vectors is for a new model; one given with --from has its embeddings already")
+    if vectors and (start_from or recipe.task == "forecasting"):
+        raise ValueError("--vectors is for a new model of text; one given with --from has its embeddings already")
     if start_from and Path(start_from).resolve() == folder.resolve():
         raise ValueError(f"{folder}: this is the model to start from; choose another --output-dir")
     if tensorboard:
         require("tensorboard", extra="tensorboard")
+    if not overwrite and (kept := recipe_of_earlier_release(folder)):
+        logger.info("the checkpoint is from an earlier release, so the run goes on with the recipe that it holds")
+        recipe = kept
     keep_freed_memory()
     args = training_arguments(str(folder), seed, recipe.mixed_precision)
     set_seed(seed)
-    earlier = HeadlineWriter.from_pretrained(start_from, revision) if start_from else None
-    corpus = load_corpus(data, seed, options)
-    writer = earlier or new_model(recipe, corpus["train"], vectors)
-    model = writer.model.to(args.device)
-    model.generation_config.update(**recipe.generation, allow_custom_entries=True)
-    if recipe.freeze_vectors and earlier:
+    earlier = open_any(start_from, revision) if start_from else None
+    if earlier and earlier.task != recipe.task:
+        raise ValueError(f"{start_from}: this model is for {earlier.task}, and the recipe for {recipe.task}")
+    task = TASKS[recipe.task](Request(data, replace(options, task=recipe.task), recipe, vectors, seed), earlier)
+    model = task.predictor.model.to(args.device)
+    if recipe.freeze_vectors and (earlier or vectors):
         model.get_input_embeddings().requires_grad_(False)
-    pairs, truncated = tokenize(corpus["train"], writer)
-    sizes = len(pairs), len(corpus["validation"]), len(writer.tokenizer), model.num_parameters() / 1e6
-    logger.info("%d training and %d validation articles, %d tokens, %.1f million parameters", *sizes)
-    limits = writer.tokenizer.model_max_length, truncated[1], model.config.max_target_length
-    logger.info("truncated: %d articles to %d tokens, %d titles to %d", truncated[0], *limits)
+    elif recipe.freeze_vectors:
+        logger.info("no --vectors to freeze, so the embeddings are learnt")
+    sizes = len(task.sizes), task.validation_rows, task.unit, model.num_parameters() / 1e6
+    logger.info("%d training and %d validation %s, %.2g million parameters", *sizes)
 
     settings = {"recipe": recipe.model_dump(), "seed": seed, "max_minutes": max_minutes, "processes": args.world_size}
     identity = settings | {
-        "data": [digest(rows) for rows in corpus.values()],
-        "vectors": [file_digest(path) for path in vectors],
+        "data": task.digests,
+        "vectors": [*map(source_digest, vectors)],
         "starting weights": earlier and weights_digest(model),
     }
     names = {"data": dict(Counter(map(_public_name, data))), "vectors": [*map(_public_name, vectors)]}
-    record: dict[str, Any] = names | {"articles": len(pairs)} | settings
+    record: dict[str, Any] = names | {task.unit: len(task.sizes)} | settings
     with claim(folder, overwrite), signals.deferred() as received, logging_redirect_tqdm(), ExitStack() as stack:
         checkpoint = Checkpoint(folder, identity, started)
-        validator = Validator(writer, corpus["validation"], folder, checkpoint, record)
-        del corpus
+        validator = Validator(task, folder, checkpoint, record)
         if tensorboard and rank() == 0:
             from torch.utils.tensorboard import SummaryWriter
 
@@ -123,10 +118,10 @@ def train(
         progress = checkpoint.progress
         if earlier and not progress.history:
             validator({"stage": 0, "step": 0, "total_steps": 0})  # so that fine-tuning never ends worse than it began
-        _train_stages(Run(args, checkpoint, validator, validator.rows, received), writer, recipe, pairs, max_minutes)
+        _train_stages(Run(task, args, checkpoint, validator, received), recipe, max_minutes)
         validator.save()
         with saving_to(folder):
-            on_first(lambda: plot_curves(progress.history, folder / "curves.png"))
+            on_first(lambda: plot_curves(progress.history, list(scores_in(progress.best)), folder / "curves.png"))
         checkpoint.remove()
-    logger.info("the best model is in %s (mean validation ROUGE %.2f)", folder, mean_rouge(progress.best))
+    logger.info("the best model is in %s; on validation: %s", folder, spelt(scores_in(progress.best)))
     return progress.history

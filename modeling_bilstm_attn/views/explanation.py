@@ -1,11 +1,14 @@
-"""For each word of a headline: where in the article the model looked, and whether it copied."""
+"""Where in a text the model looked: for its label, or for each word of a headline."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import torch
+from torch import Tensor
 
+from ..classifier import Classifier
 from ..cleaning import clean
 from ..headlines import HeadlineWriter
 from ..tokenization_bilstm_attn import cut
@@ -21,6 +24,13 @@ class Explanation(NamedTuple):
     words: list[Word]
     pieces: list[str]  # joined, they are the article, as far as the model read
     unread: str
+    of_label: bool = False  # then the one word is the label
+
+
+def _by_piece(attention: Tensor, spans: Sequence[tuple[int, int]], edges: Sequence[int]) -> Tensor:
+    """From [words, tokens], given the tokens' `spans`, to [words, pieces], given the pieces' `edges`."""
+    piece_of = torch.tensor([bisect_right(edges, start) - 1 for start, _ in spans], dtype=torch.long)
+    return torch.zeros(len(attention), len(edges) - 1).index_add_(1, piece_of, attention.float().cpu())
 
 
 @torch.inference_mode()
@@ -39,8 +49,7 @@ def explain(writer: HeadlineWriter, article: str, headline: str, max_chars: int 
 
     spans = source["offset_mapping"][:-1]  # without the end token
     edges = sorted({0, *(edge for span in spans for edge in span)})
-    piece_of = torch.tensor([bisect_right(edges, start) - 1 for start, _ in spans], dtype=torch.long)
-    attention = torch.zeros(len(copied), len(edges) - 1).index_add_(1, piece_of, prediction.attention[0, :, :-1].cpu())
+    attention = _by_piece(prediction.attention[0, :, :-1], spans, edges)
     ends = list(accumulate(map(len, words)))
     word_of = torch.tensor([bisect_right(ends, start) for start, _ in target["offset_mapping"]])
     return Explanation(
@@ -51,3 +60,22 @@ def explain(writer: HeadlineWriter, article: str, headline: str, max_chars: int 
         [article[a:b] for a, b in pairwise(edges)],
         article[edges[-1] :],
     )
+
+
+@torch.inference_mode()
+def explain_label(classifier: Classifier, text: str) -> Explanation:
+    """The attention is scaled so that the most is 1. A Chinese word gets the sum of its characters'."""
+    source = classifier.tokenizer(text, truncation=True, return_offsets_mapping=True)
+    ids = torch.tensor([source["input_ids"]], device=classifier.model.device)
+    output = classifier.model(ids, output_attentions=True)
+    if output.attentions is None:
+        raise ValueError("this model has no attention to show")
+    spans = source["offset_mapping"] or [(0, 0)]
+    start, end = spans[0][0], spans[-1][1]
+    word_edges = {*accumulate(map(len, cut(text[start:end])), initial=start)}
+    edges = sorted({0, *(edge for span in spans for edge in span if edge in word_edges or text[edge].isascii())})
+    attention = _by_piece(output.attentions[0][0, 0], source["offset_mapping"], edges) if end else torch.ones(1, 1)
+    score, index = output.logits[0].float().softmax(0).max(0)
+    label = Word(f"{classifier.labels[int(index)]} ({score:.0%})", 0, (attention[0] / attention.max()).tolist())
+    pieces = [text[a:b] for a, b in pairwise(edges)]
+    return Explanation([label if end else label._replace(attention=[])], pieces, text[end:], of_label=True)

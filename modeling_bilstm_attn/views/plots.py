@@ -17,6 +17,7 @@ from .explanation import Explanation
 
 _COPIED, _WRITTEN = "#d9730d", "#2f80ed"
 _HEATMAP_COLUMNS = 60
+_MOST_CLASSES = 40
 _LATIN_FONT = "DejaVu Sans"  # comes with matplotlib
 
 
@@ -49,8 +50,8 @@ def _figure(path: Path, size: tuple[float, float], families: Sequence[str] = (_L
             figure.savefig(draft, format="png")
 
 
-def plot_curves(history: Sequence[dict[str, float]], path: Path) -> None:
-    panels = {"Loss": ("loss", "validation_loss"), "Validation ROUGE": ("rouge1", "rouge2", "rougeL")}
+def plot_curves(history: Sequence[dict[str, float]], scores: Sequence[str], path: Path) -> None:
+    panels = {"Loss": ("loss", "validation_loss"), "Validation scores": scores}
     with _figure(path, (9, 3.4)) as figure:
         for axes, (title, names) in zip(figure.subplots(1, 2), panels.items(), strict=True):
             for name in names:
@@ -78,7 +79,40 @@ def plot_heatmap(explanation: Explanation, path: Path) -> None:
         axes.set_xticks(range(len(columns)), upright, fontsize=9)
         for label, word in zip(axes.get_yticklabels(), words, strict=True):
             label.set_color(_COPIED if word.copied > 0.5 else _WRITTEN)
-        axes.set_title("Attention. Orange words were copied, blue ones written.", fontsize=10)
+        key = "" if explanation.of_label else " Orange words were copied, blue ones written."
+        axes.set_title(f"Attention.{key}", fontsize=10)
+
+
+def plot_confusion(classes: Sequence[str], confusion: Sequence[Sequence[int]], path: Path) -> None:
+    """Shaded by the share of each true class. Of many classes, the commonest."""
+    counts = np.array(confusion)
+    shown = np.sort(np.argsort(-counts.sum(1), kind="stable")[:_MOST_CLASSES])
+    shares = (counts / counts.sum(1, keepdims=True).clip(1))[np.ix_(shown, shown)]
+    families, labels = _legible([classes[i][:30] for i in shown])
+    side = 2.5 + 0.36 * len(shown) + 0.06 * max(map(len, labels))
+    with _figure(path, (side, side), families) as figure:
+        axes = figure.subplots()
+        axes.imshow(shares, "Blues", vmin=0, vmax=1)
+        for (row, column), count in np.ndenumerate(counts[np.ix_(shown, shown)]):
+            colour = "white" if shares[row, column] > 0.5 else "black"
+            axes.text(column, row, str(count or ""), ha="center", va="center", fontsize=8, color=colour)
+        axes.set_xticks(range(len(shown)), labels, rotation=45, ha="right", rotation_mode="anchor")
+        axes.set_yticks(range(len(shown)), labels)
+        axes.set(xlabel="predicted", ylabel="true")
+
+
+def plot_forecast(times: NDArray[Any], truths: NDArray[Any], forecasts: NDArray[Any], title: str, path: Path) -> None:
+    """All of it, and below, the steps around the largest change."""
+    families, (title,) = _legible([title])
+    middle = int(np.nan_to_num(np.abs(np.diff(truths, prepend=truths[0]))).argmax())
+    with _figure(path, (10, 5.5), families) as figure:
+        whole, close = figure.subplots(2)
+        for axes, part in ((whole, slice(None)), (close, slice(max(0, middle - 36), middle + 72))):
+            axes.plot(times[part], truths[part], color="black", linewidth=1.4, label="truth")
+            axes.plot(times[part], forecasts[part], color=_COPIED, linewidth=0.9, label="forecast")
+        whole.set(title=title)
+        whole.legend(frameon=False)
+        close.set(title="Around the largest change")
 
 
 def plot_words(words: Sequence[str], vectors: NDArray[Any], path: Path) -> None:

@@ -1,3 +1,5 @@
+task: headlines # or classification, or forecasting
+
 # Keys of BiLstmAttnConfig. With --from, the model's own are kept.
 model:
   vocab_size: 9000 # at most; a small corpus gets fewer
@@ -26,14 +28,14 @@ stages:
     time_share: 3 # of --max-minutes, against the other stages
     batch_size: 32 # for each process
     cuda_batch_size: 128 # in its place on a GPU
-    optimizer: adamw # or rmsprop
+    optimizer: adamw # or adam, adadelta, rmsprop
     learning_rate: 0.006
     warmup_steps: 60
     decay_share: 0.8 # the rate falls to zero over this last part of the stage
     weight_decay: 0.1
     max_grad_norm: 1.0 # 0 turns clipping off
     validations: 10 # evenly spaced
-    patience: 4 # stop after this many that improve neither ROUGE nor the loss
+    patience: 4 # stop after this many that improve neither the scores nor the loss
 
   - objective: rouge # of headlines that the model samples; about three times as slow
     epochs: 2

@@ -1,4 +1,4 @@
-"""What a stage minimises. Shapes: B articles, K headlines for each, T steps."""
+"""What a stage of headline training minimises. Shapes: B articles, K headlines for each, T steps."""
 
 import copy
 
@@ -6,11 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ..encoder import EncoderOutput
-from ..evaluation.rouge import rouge_scores
-from ..headlines import HeadlineWriter
-from ..modeling_bilstm_attn import IGNORED, NO_LIMIT
-from ..rules import Rules
+from ...encoder import EncoderOutput
+from ...evaluation.rouge import rouge_scores
+from ...headlines import HeadlineWriter
+from ...modeling_bilstm_attn import IGNORED, NO_LIMIT
+from ...rules import Rules
 
 _LIMITED_SHARE = 0.4
 _MEAN_SLACK = 5

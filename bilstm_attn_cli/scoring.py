@@ -1,0 +1,88 @@
+"""The `evaluate` command, for each task."""
+
+import json
+from argparse import Namespace
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from datasets_scripts.files import InputError
+from datasets_scripts.output import check_target
+
+from .opening import check_task, load_libraries, open_model, read_options, task_of
+
+
+def _show(args: Namespace, report: dict[str, Any], as_text: Callable[[dict[str, Any]], str]) -> bool:
+    """Print the report in the first process, and say whether this is it."""
+    from modeling_bilstm_attn.processes import rank
+
+    if rank() == 0:
+        print(json.dumps(report, indent=2, ensure_ascii=False) if args.json else as_text(report))
+    return rank() == 0
+
+
+def _answers_and_texts(args: Namespace) -> tuple[list[str], list[str]]:
+    from datasets_scripts.corpus import load_pairs
+
+    pairs = [pair for path in args.data for pair in load_pairs(path, args.split, read_options(args, task_of(args)))]
+    return [answer for answer, _ in pairs], [text for _, text in pairs]
+
+
+def _headlines(args: Namespace) -> None:
+    from datasets_scripts.predictions import read_predictions
+
+    titles, articles = _answers_and_texts(args)
+    headlines = args.predictions and read_predictions(args.predictions, len(titles), args.encoding)
+    load_libraries()
+    from modeling_bilstm_attn.evaluation.report import build_report, format_report, write_report_page
+    from modeling_bilstm_attn.streaming import results_for_scoring
+
+    if not headlines:
+        writer: Any = open_model(args)
+        headlines = [one or "" for one in results_for_scoring(writer, partial(writer.write, check=False), articles)]
+    report = build_report(headlines, titles, articles, args.unit)
+    if _show(args, report, format_report) and args.report:
+        write_report_page(args.report, report, headlines, titles, articles)
+
+
+def _classification(args: Namespace) -> None:
+    from modeling_bilstm_attn.evaluation.labels import build_report, format_report, respell
+    from modeling_bilstm_attn.streaming import results_for_scoring
+
+    classifier: Any = open_model(args)
+    truths, texts = _answers_and_texts(args)
+    choices = results_for_scoring(classifier, partial(classifier.predict, check=False), texts)
+    if not {*(truths := respell(truths, classifier.labels))} & {*classifier.labels}:
+        raise InputError(f"{args.data[0]}: none of its labels, such as {truths[0][:30]!r}, is one of the model's")
+    report = build_report(truths, [choice.label if choice else "" for choice in choices])
+    if _show(args, report, format_report) and args.plot:
+        from modeling_bilstm_attn.views.plots import plot_confusion
+
+        plot_confusion(list(report["classes"]), report["confusion"], args.plot)
+
+
+def _forecasting(args: Namespace) -> None:
+    from modeling_bilstm_attn.evaluation.forecasts import backtest, build_report, format_report
+
+    if len(args.data) > 1:
+        raise InputError("a forecaster is scored on one file at a time")
+    forecaster: Any = open_model(args)
+    windows = forecaster.read(args.data[0], read_options(args))
+    test = backtest(forecaster, windows, args.split)
+    if _show(args, build_report(test, forecaster.target), format_report) and args.plot:
+        from modeling_bilstm_attn.views.plots import plot_forecast
+
+        series, ahead = windows.series, test.truths.shape[1]
+        times = test.times + ahead * series.step
+        times = times.astype("datetime64[s]") if series.dated else times
+        plot_forecast(
+            times, test.truths[:, -1], test.forecasts[:, -1], f"{forecaster.target}, {ahead} ahead", args.plot
+        )
+
+
+def evaluate(args: Namespace) -> None:
+    for output in filter(None, [args.report, args.plot]):
+        check_target(output, [*args.data, *filter(None, [args.predictions])])
+    check_task(args, ["headlines"], "report")
+    check_task(args, ["classification", "forecasting"], "plot")
+    {"headlines": _headlines, "classification": _classification, "forecasting": _forecasting}[task_of(args)](args)
