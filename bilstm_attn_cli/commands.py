@@ -73,7 +73,7 @@ def predict(args: Namespace) -> int:
         raise InputError("a forecaster reads one file, and writes .jsonl, .csv or .xlsx")
     forecasts = predictor.predict(files[0], read_options(args))
     if args.output:
-        write_rows(args.output, (with_results({predictor.target: value}, {"time": time}) for time, value in forecasts))
+        write_rows(args.output, (with_results({"time": time}, {predictor.target: value}) for time, value in forecasts))
     else:
         print(*(f"{time}\t{value}" for time, value in forecasts), sep="\n")
     return 0

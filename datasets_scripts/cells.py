@@ -16,7 +16,7 @@ _DECIMAL_COMMA = r"[-+]?(?:0,\d+|\d{4,},\d+|[\d.]*\d,(?:\d\d?|\d{4,}|\d+e[-+]?\d
 _DECIMAL_POINT = r"[-+]?(?:[\d,]*\.\d+|\d+(?:,\d{3}){2,})"
 _EITHER = r"[-+]?\d{1,3},\d{3}"
 _YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b"
-_CHINESE = {"[年月]": "-", "[时点分]": ":", "[日号秒]": " ", r"[-:]\s*$": ""}
+_CHINESE = str.maketrans("年月时点分日号秒", "--:::   ")
 
 
 def tidy(cells: pd.DataFrame) -> pd.DataFrame:
@@ -76,7 +76,8 @@ def times(column: pd.Series, places: Sequence[str]) -> tuple[Numbers, bool]:
     numbers = pd.to_numeric(column, errors="coerce").to_numpy(np.float64)
     if np.isfinite(numbers).all() and not column.str.fullmatch(r"(?:19|20)\d{6}(?:\d{4}|\d{6})?").all():
         return numbers, False
-    text = _year_first(column, places).replace(_CHINESE, regex=True).str.upper()
+    text = _year_first(column, places).str.translate(_CHINESE).str.replace(r":$", ":00", regex=True)
+    text = text.str.rstrip("- ").str.upper()
     dates = pd.to_datetime(text, format="mixed", yearfirst=True, utc=True, errors="coerce")
     if (wrong := dates.isna() | (dates.dt.year < 1000)).any():
         raise _refuse(places[wrong.argmax()], column.name, column[wrong.argmax()], "is not a date")

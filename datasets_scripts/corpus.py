@@ -1,4 +1,4 @@
-"""Sources to datasets with the columns `title` and `article`, or `label` and `text`. Files are read afresh each time."""
+"""Sources to datasets of `title` and `article`, or `label` and `text`. Files are read afresh each time."""
 
 import logging
 import random

@@ -1,4 +1,4 @@
-"""Headlines, labels and forecasts from a BiLSTM. Importing this package registers it with transformers' Auto classes."""
+"""Headlines, labels and forecasts from a BiLSTM. Importing this registers it with transformers' Auto classes."""
 
 from pathlib import Path
 

@@ -43,7 +43,7 @@ def new_tokenizer(
     )
     seen = backend.get_vocab()
     whole = (word for word in map(str.lower, more_words) if len(backend.pre_tokenizer.pre_tokenize_str(word)) == 1)
-    words = dict.fromkeys([*FIRST_TOKENS, *sorted(seen, key=seen.get), *whole])
+    words = dict.fromkeys([*FIRST_TOKENS, *sorted(seen, key=seen.__getitem__), *whole])
     size = max(config.vocab_size, len(FIRST_TOKENS))
     backend.model = models.WordLevel({word: i for i, word in enumerate(islice(words, size))}, unknown)
     return TokenizersBackend(

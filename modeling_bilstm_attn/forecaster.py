@@ -42,7 +42,7 @@ class Windows:
         self.table = np.stack([series.columns[name] for name in names], 1)
 
     def origins(self, first: int = 0, end: int | None = None) -> Rows:
-        """Those rows that have the target, a whole window before them and, if there is an `end`, a horizon before it."""
+        """The rows with the target, a whole window before them and, if there is an `end`, a horizon before it."""
         slots = self.series.slots
         usable = ~np.isnan(self.table[:, 0]) & (slots >= self._config.window - 1)
         if end is not None:

@@ -89,7 +89,7 @@ class BiLstmAttnForConditionalGeneration(BiLstmAttnPreTrainedModel, GenerationMi
     def blurb(self) -> Blurb:
         return Blurb(
             "summarization",
-            f"Writes a headline from an article's first {self.config.max_source_length} tokens. A headline can be wrong "
+            f"Writes headlines from an article's first {self.config.max_source_length} tokens. A headline can be wrong "
             "about who did what, so treat each as a draft. It also needs `pip install rjieba`.",
             "from transformers import pipeline\n\n"
             'print(pipeline("summarization", model="{repo}", trust_remote_code=True)(article))',

@@ -18,7 +18,6 @@ FIRST_TOKENS = ("<pad>", "<unk>", "<e1>", "</e1>", "<e2>", "</e2>")
 NO_ENTITIES = "a relation needs <e1>…</e1> and <e2>…</e2> within the model's window"
 
 _UNKNOWN, _TAGS = 1, range(2, 6)
-_FARTHEST = 16  # distances from an entity that are told apart
 _HEADS = ("pooled", "att-blstm", "flat", "self-attention")
 
 
@@ -30,9 +29,9 @@ class BiLstmAttnClassifierConfig(BaseConfig):
         vocab_size: Tokens in the vocabulary.
         embedding_size: Width of the embeddings.
         encoder_size: Width of each direction of the BiLSTM.
-        head: What the dense layer gets. `pooled`: the attended states and their maxima. `att-blstm`: Zhou et al.'s
+        head: What the last layer gets. `pooled`: attended states and maxima, merged. `att-blstm`: Zhou et al.'s
             h*. `self-attention`: every position after dot-product self-attention. `flat`: every embedding, no BiLSTM.
-        relations: Each text marks two entities. `pooled` then also uses their positions and their states.
+        relations: Each text marks two entities. `pooled` then also gets the mean state of each.
         max_source_length: Tokens that are read.
         truncation_side: Where a longer text loses tokens: `left` keeps its end.
         punctuation: Whether a new tokenizer keeps punctuation.
@@ -60,11 +59,11 @@ class BiLstmAttnClassifierConfig(BaseConfig):
         self.check(head=_HEADS, truncation_side=("left", "right"))
 
 
-def _entity_distances(ids: Tensor) -> Tensor:
-    """[B, 2, S]: how far each position is after an entity, negative before it and zero inside."""
+def _inside_entities(ids: Tensor) -> Tensor:
+    """[B, 2, S], true between each entity's tags."""
     tags = torch.stack([(ids == tag).int().argmax(1) for tag in _TAGS], 1)[..., None]
     place = torch.arange(ids.shape[1], device=ids.device)
-    return (place - tags[:, ::2] - 1).clamp(max=0) + (place - tags[:, 1::2] + 1).clamp(min=0)
+    return (tags[:, ::2] < place) & (place < tags[:, 1::2])
 
 
 def _right_aligned(states: Tensor, mask: Tensor, size: int) -> Tensor:
@@ -84,13 +83,12 @@ class BiLstmAttnForSequenceClassification(BiLstmAttnPreTrainedModel):
         super().__init__(config)
         embedding, size, head = config.embedding_size, config.encoder_size, config.head
         self.embeddings = nn.Embedding(config.vocab_size, embedding)
-        self.uses_entities = config.relations and head == "pooled"
-        if self.uses_entities:
-            self.distances = nn.ModuleList(nn.Embedding(2 * _FARTHEST + 1, embedding) for _ in range(2))
         if head != "flat":
             self.lstm = BiLstm(embedding, size)
         if head in ("pooled", "att-blstm"):
             self.pooling = AttentionPooling(2 * size if head == "pooled" else size)
+        if head == "pooled":
+            self.merge = nn.Linear((8 if config.relations else 4) * size, size)
         dropout = LockedDropout if head == "pooled" else nn.Dropout
         self.embedding_dropout, self.encoder_dropout = (
             dropout(config.embedding_dropout),
@@ -98,12 +96,10 @@ class BiLstmAttnForSequenceClassification(BiLstmAttnPreTrainedModel):
         )
         self.head_dropout = nn.Dropout(config.head_dropout)
         widths = {
-            "pooled": 4 * size + (4 * size + 2 * embedding) * config.relations,
-            "att-blstm": size,
             "flat": config.max_source_length * embedding,
             "self-attention": config.max_source_length * 2 * size,
         }
-        self.output = nn.Linear(widths[head], config.num_labels or 2)
+        self.output = nn.Linear(widths.get(head, size), config.num_labels or 2)
         self.post_init()
 
     def blurb(self) -> Blurb:
@@ -123,13 +119,10 @@ class BiLstmAttnForSequenceClassification(BiLstmAttnPreTrainedModel):
         return order.gather(1, skipped + torch.arange(size, device=mask.device))
 
     def _features(self, ids: Tensor, mask: Tensor, x: Tensor) -> tuple[Tensor, Tensor | None]:
-        """What the dense layer gets, and the attention on each position, [B, S]."""
-        config, words = self.config, x
+        """What the last layer gets, and the attention on each position, [B, S]."""
+        config = self.config
         if config.head == "flat":
             return _right_aligned(x, mask, config.max_source_length), None
-        if self.uses_entities:
-            distances = _entity_distances(ids).clamp(-_FARTHEST, _FARTHEST)
-            x = x + sum(table(distances[:, i] + _FARTHEST) for i, table in enumerate(self.distances)) * 0.2
         states = self.encoder_dropout(self.lstm(x, mask.sum(1, keepdim=True)))  # [B, S, 2 * encoder_size]
 
         if config.head == "self-attention":
@@ -141,10 +134,9 @@ class BiLstmAttnForSequenceClassification(BiLstmAttnPreTrainedModel):
             return attended.tanh(), weights
         attended, weights = self.pooling(states, mask)
         parts = [attended, states.masked_fill(~mask[..., None], -1).max(1).values]
-        if self.uses_entities:
-            inside = F.normalize((distances == 0).to(states.dtype), 1, -1)
-            parts += [(inside @ part).flatten(1) for part in (states, words)]
-        return torch.cat(parts, 1), weights
+        if config.relations:
+            parts.append((F.normalize(_inside_entities(ids).float(), 1, -1).to(states.dtype) @ states).flatten(1))
+        return F.gelu(self.merge(self.head_dropout(torch.cat(parts, 1)))), weights
 
     def forward(
         self,
@@ -155,7 +147,7 @@ class BiLstmAttnForSequenceClassification(BiLstmAttnPreTrainedModel):
         output_attentions: bool | None = None,
         return_dict: bool | None = None,
     ) -> SequenceClassifierOutput | tuple[Any, ...]:
-        """Logits [B, labels]. `perturbation` [B, at most N, embedding_size] is added to the embeddings that are read."""
+        """Logits [B, labels]. `perturbation` [B, at most N, embedding_size] is added to the embeddings."""
         config, given = self.config, input_ids.shape[1]
         mask = input_ids != config.pad_token_id if attention_mask is None else attention_mask.bool()
         if not given:

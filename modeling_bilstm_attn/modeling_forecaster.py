@@ -25,7 +25,7 @@ class BiLstmAttnForecasterConfig(BaseConfig):
 
     Args:
         design: `changes` reads standardised values and their changes with the BiLSTM and attention, and predicts the
-            change from the last value. `levels` reads min-max scaled values with a one-way LSTM, and predicts the value.
+            change from the last value. `levels` reads min-max scaled values with a one-way LSTM, and predicts those.
         window: Steps that are read.
         horizon: Steps that are predicted.
         encoder_size: Width of each direction of the LSTM.

@@ -11,6 +11,7 @@ from urllib.request import Request, urlopen
 import fake_hub  # first: it points the hub's client at a loopback server, and its cache at a temporary folder
 
 # isort: split
+import pandas
 import pytest
 import torch
 from huggingface_hub import constants
@@ -33,6 +34,8 @@ settings.load_profile("seeded")
 torch.set_num_threads(1)  # the models are so small that more threads only wait for each other
 
 ROOT = Path(__file__).parent.parent
+DATA = ROOT.parent / "shared/data"
+needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the real data is not in the repository")
 SIZES = {
     "embedding_size": 24,
     "encoder_size": 24,
@@ -54,6 +57,16 @@ def made_up_matches(count, seed=0):
         article = f"{filler}昨晚，{winner}队以{score}战胜{loser}队。"
         rows.append({"title": f"{winner}队{score}获胜", "article": article})
     return rows
+
+
+def made_up_soil(hours=1000):
+    """Rain shows in the moisture an hour later."""
+    rng, moisture = random.Random(0), [200.0]
+    rain = [rng.uniform(1, 5) * (rng.random() < 0.15) for _ in range(hours)]
+    for fallen in rain[:-1]:
+        moisture.append(moisture[-1] * 0.98 + 10 * fallen)
+    times = pandas.date_range("2024-01-01", periods=hours, freq="h")
+    return pandas.DataFrame({"time": times, "moisture": moisture, "rain": rain})
 
 
 def tiny(model=None, **stage):

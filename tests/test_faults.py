@@ -3,13 +3,14 @@
 import json
 import os
 import random
+import shutil
 import signal
 import sys
 import time
 
 import child
 import pytest
-from conftest import made_up_matches, tiny, write_jsonl
+from conftest import ROOT, made_up_matches, tiny, write_jsonl
 
 from modeling_bilstm_attn import HeadlineWriter
 from modeling_bilstm_attn.training.folder import CHECKPOINT, claim
@@ -101,6 +102,15 @@ def test_a_checkpoint_is_not_resumed_on_other_data_or_settings(run, corpus, tmp_
     (job.out / CHECKPOINT).write_bytes(before[:-10])
     assert "cannot resume" in run(*job.argv)[2]
     assert run(*job.argv, "--overwrite", "--max-minutes", 0.01)[0] == 0
+
+
+def test_a_checkpoint_of_format_1_resumes_with_its_own_recipe(run, corpus, tmp_path):
+    shutil.copy(ROOT / "tests/saved/checkpoint-1" / CHECKPOINT, tmp_path)
+    status, _, log = run("train", "--data", corpus, "--output-dir", tmp_path)
+    assert (status, "resuming at step 24 of stage 1" in log) == (0, True)
+    assert HeadlineWriter.from_pretrained(tmp_path).model.config.hidden_size == 4
+    first, last = json.loads((tmp_path / "training_log.json").read_text())
+    assert last["validation_loss"] < first["validation_loss"]
 
 
 def test_a_full_disk_leaves_the_best_model_whole(corpus, tmp_path):

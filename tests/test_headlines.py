@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from conftest import ROOT
+from conftest import DATA, ROOT, needs_data
 from safetensors.torch import load_file, save_file
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
@@ -29,9 +29,9 @@ def test_the_bundled_model_is_at_most_20_mb():
     assert sum(file.stat().st_size for file in Path(DEFAULT_MODEL).iterdir()) <= 20e6
 
 
-@pytest.mark.skipif(not (ROOT.parent / "shared/data/sports").is_dir(), reason="the real corpus is not in ../shared")
+@needs_data
 def test_the_bundled_model_on_real_validation_articles(bundled):
-    rows = load_split(ROOT.parent / "shared/data/sports", "validation")[:]
+    rows = load_split(DATA / "sports", "validation")[:]
     assert (rouge_scores(bundled.write(rows["article"]), rows["title"]).mean(0) > [43, 29, 38]).all()
 
 

@@ -42,6 +42,19 @@ def test_the_rouge_objective_rewards_the_better_sample(corpus, tmp_path, monkeyp
     assert scores[20] > scores[-20] + 10
 
 
+def test_the_window_grows_to_the_whole(corpus, tmp_path, monkeypatch):
+    widths, forward = [], objectives.Likelihood.forward
+
+    def watched(self, input_ids, labels):
+        widths.extend([input_ids.shape[1]] * self.training)
+        return forward(self, input_ids, labels)
+
+    monkeypatch.setattr(objectives.Likelihood, "forward", watched)
+    rows = [row | {"article": row["article"] * 9} for row in made_up_matches(200)]
+    train([write_jsonl(tmp_path / "a.jsonl", rows)], tmp_path, tiny({"max_source_length": 64}, first_window=16))
+    assert (widths, widths[0], widths[-1]) == (sorted(widths), 16, 64)
+
+
 def test_the_seed_reproduces_a_run(corpus, tmp_path):
     for name, seed in {"a": 1, "b": 1, "c": 2}.items():
         train([corpus], tmp_path / name, tiny({"dropout": 0.2}), seed=seed)
@@ -125,6 +138,7 @@ def test_a_recipe_can_extend_a_built_in_one(tmp_path):
         ("extends: default\ngeneration: {beams: 4}", "unknown key beams"),
         ("stages: [{epochs: 1, learning_rate: 0.1, epoch: 2}]", "stages.0.epoch"),
         ("a: 1\nb: [", "mine.yaml:2: not valid YAML"),
+        ("extends: forecast\nfreeze_vectors: true", "freeze_vectors is not for forecasting"),
         ("extends: best", "no such recipe"),
     ],
 )

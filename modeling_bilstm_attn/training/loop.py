@@ -17,6 +17,7 @@ from transformers import PrinterCallback, Trainer, TrainerCallback, TrainerContr
 from ..processes import largest, rank
 from .batches import Batches
 from .checkpoint import Checkpoint, Tensors, part, under
+from .optimizers import new_optimizer
 from .recipe import Stage
 from .signals import Interrupted
 from .tasks.task import Task
@@ -40,18 +41,6 @@ def training_arguments(folder: str, seed: int, mixed_precision: bool) -> Trainin
         report_to="none",
         ddp_find_unused_parameters=False,
     )
-
-
-def _optimizer(model: nn.Module, stage: Stage) -> torch.optim.Optimizer:
-    parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
-    lr, weight_decay = stage.learning_rate, stage.weight_decay
-    if stage.optimizer == "rmsprop":
-        return torch.optim.RMSprop(parameters, lr, alpha=0.9, eps=1e-7, weight_decay=weight_decay)
-    if stage.optimizer == "adadelta":
-        return torch.optim.Adadelta(parameters, lr, weight_decay=weight_decay)
-    if stage.optimizer == "adam":
-        return torch.optim.Adam(parameters, lr, weight_decay=weight_decay, fused=True)
-    return torch.optim.AdamW(parameters, lr, betas=(0.9, 0.98), weight_decay=weight_decay, fused=True)
 
 
 @dataclass
@@ -126,7 +115,7 @@ class StageTrainer(Trainer):
         size = (args.device.type == "cuda" and stage.cuda_batch_size) or stage.batch_size
         steps = max(stage.min_steps, math.ceil(stage.epochs * len(run.task.sizes) / (size * args.world_size)))
         args.max_steps, args.max_grad_norm = steps - progress.step, stage.max_grad_norm
-        optimizer = _optimizer(objective.to(args.device), stage)
+        optimizer = new_optimizer(objective.to(args.device), stage)
         pace = _Pace(run, stage, steps, seconds, self._save_state)
         super().__init__(objective, args, callbacks=[pace], optimizers=(optimizer, LambdaLR(optimizer, lambda _: 1)))
         self.remove_callback(PrinterCallback)

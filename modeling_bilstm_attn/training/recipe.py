@@ -74,7 +74,8 @@ class Recipe(_Section):
             config(**self.model)
         except StrictDataclassError as error:
             raise ValueError(" ".join(f"model: {error}".split())) from error
-        used = {key for part in (self, *self.stages) for key in part.model_dump(exclude_defaults=True)}
+        parts: list[BaseModel] = [self, *self.stages]
+        used = {key for part in parts for key in part.model_dump(exclude_defaults=True)}
         if foreign := used & {key for _, keys in _TASKS.values() for key in keys} - _TASKS[self.task][1]:
             raise ValueError(f"{min(foreign)} is not for {self.task}")
         return self

@@ -59,15 +59,18 @@ def known_words(source: str | Path, count: int) -> list[str]:
     """Its first words, which are usually its commonest."""
     if not _is_model(source):
         return list(read_vectors(Path(source), [], first=count))
-    vocabulary = _open_table(source)[0].get_vocab()
-    return [word for word in sorted(vocabulary, key=vocabulary.get) if word.isalnum()][:count]
+    tokenizer = _open_table(source)[0]
+    spelt = tokenizer.decode_batch([[index] for index in range(tokenizer.get_vocab_size())])
+    words = [word[1:] for word in spelt if word.startswith(" ")]  # if that is how it marks them
+    return [word for word in (words if 4 * len(words) > len(spelt) else spelt) if word.isalnum()][:count]
 
 
 def _from_model(source: str | Path, tokens: Sequence[str]) -> tuple[Tensor, int]:
     tokenizer, table = _open_table(source)
     tokenizer.no_padding()
     special = {index for index, token in tokenizer.get_added_tokens_decoder().items() if token.special}
-    pieces = [[i for i in one.ids if i not in special] for one in tokenizer.encode_batch_fast(tokens)]
+    encoded = tokenizer.encode_batch_fast([f" {token}" for token in tokens])  # to GPT-2, a word opens with a space
+    pieces = [[index for index in one.ids if index not in special] for one in encoded]
     starts = torch.tensor([0, *map(len, pieces[:-1])]).cumsum(0)
     flat = torch.tensor([index for some in pieces for index in some], dtype=torch.long)
     return F.embedding_bag(flat, table, starts), sum(len(some) == 1 for some in pieces)
