@@ -9,14 +9,16 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn import functional as F
 
-from .memory import keep_freed_memory
+from .memory import keep_freed_memory, return_freed_memory
 from .products import fixed_weights
 
 T = TypeVar("T")
 Ids = NDArray[np.int32]
 
 CHUNK = 1024  # texts tokenized and sorted together
+SHAPE_STEP = 16  # oneDNN compiles and keeps a kernel for each new shape
 _CPU_BATCH = 32
 _DEVICE_BATCH = 512
 _MOST_TOKENS = 1024  # for each article of a full batch; longer ones make smaller batches
@@ -40,9 +42,9 @@ def in_batches(ids: Tensor, mask: Tensor, work: Callable[[list[int], Tensor, Ten
 
     def run(rows: Tensor) -> Sequence[T]:
         used = mask[rows].any(0)
-        used = used if used.any() else ~used
+        more = 0, -int(used.sum()) % SHAPE_STEP if used.any() else 1
         with fixed_weights():
-            return work(rows.tolist(), ids[rows][:, used], mask[rows][:, used])
+            return work(rows.tolist(), F.pad(ids[rows][:, used], more), F.pad(mask[rows][:, used], more))
 
     # A step is too small to share between cores, and its Python would leave them idle: each takes a batch.
     with ExitStack() as stack:
@@ -52,6 +54,7 @@ def in_batches(ids: Tensor, mask: Tensor, work: Callable[[list[int], Tensor, Ten
             parts = list(map(run, batches))
         else:
             keep_freed_memory()
+            stack.callback(return_freed_memory)
             pool = ThreadPoolExecutor(workers, initializer=_use_threads, initargs=(threads // workers,))
             stack.callback(pool.shutdown, cancel_futures=True)
             parts = list(pool.map(run, batches))

@@ -14,7 +14,7 @@ from torch.nn import functional as F
 from datasets_scripts.corpus import load_corpus
 from datasets_scripts.rows import listed
 
-from ...batching import padded
+from ...batching import SHAPE_STEP, padded
 from ...classifier import Classifier, new_tokenizer
 from ...evaluation.labels import label_key, label_scores, respell
 from ...modeling_classifier import BiLstmAttnClassifierConfig, BiLstmAttnForSequenceClassification
@@ -27,7 +27,6 @@ from .task import Batch, Figures, Request, Task, validation_sample
 logger = logging.getLogger(__name__)
 
 MAX_LABELS = 1000
-_SHAPE_STEP = 4  # oneDNN compiles a kernel for each new shape
 _GRADIENT_SCALE = 1024  # keeps a float16 gradient above zero
 
 
@@ -98,7 +97,7 @@ class ClassificationTask(Task):
             logger.warning("labels that only validation has, and that count as errors: %s", listed(unseen))
 
     def collate(self, rows: NDArray[np.int64]) -> Batch:
-        step = max(_SHAPE_STEP, 2 ** int(self.sizes[rows].max()).bit_length() // 16)
+        step = SHAPE_STEP if self.sizes[rows].max() > 4 * SHAPE_STEP else 4
         return {"input_ids": padded([self._texts[row] for row in rows], 0, step), "labels": self._labels[rows]}
 
     def objective(self, stage: Stage) -> nn.Module:

@@ -15,7 +15,7 @@ from torch import nn
 
 from datasets_scripts.corpus import load_corpus
 
-from ...batching import Ids, padded
+from ...batching import SHAPE_STEP, Ids, padded
 from ...configuration_bilstm_attn import BiLstmAttnConfig
 from ...evaluation.rouge import KINDS, rouge_scores
 from ...headlines import HeadlineWriter
@@ -33,7 +33,6 @@ logger = logging.getLogger(__name__)
 Pair = tuple[Ids, Ids]  # article, title
 
 _VOCABULARY_ROWS = 60_000
-_SHAPE_STEP = 16  # oneDNN compiles a kernel for each new shape
 _WINDOW_GROWS_FOR = 0.85  # of a stage
 _SAMPLES = 2
 _BATCH = 32
@@ -102,7 +101,7 @@ def tokenize(rows: Dataset, writer: HeadlineWriter) -> tuple[list[Pair], list[in
 
 def collate(pairs: Sequence[Pair]) -> Batch:
     articles, titles = zip(*pairs, strict=True)
-    return {"input_ids": padded(articles, 0, _SHAPE_STEP), "labels": padded(titles, IGNORED, 2)}
+    return {"input_ids": padded(articles, 0, SHAPE_STEP), "labels": padded(titles, IGNORED, 2)}
 
 
 class HeadlineTask(Task):
@@ -116,7 +115,7 @@ class HeadlineTask(Task):
         self._pairs, truncated = tokenize(corpus["train"], writer)
         limits = writer.tokenizer.model_max_length, truncated[1], writer.model.config.max_target_length
         logger.info("truncated: %d articles to %d tokens, %d titles to %d", truncated[0], *limits)
-        self.sizes = np.array([((len(one) - 1) // _SHAPE_STEP << 32) + len(title) for one, title in self._pairs])
+        self.sizes = np.array([((len(one) - 1) // SHAPE_STEP << 32) + len(title) for one, title in self._pairs])
         self.digests = [digest(rows) for rows in corpus.values()]
 
         rows = validation_sample(corpus["validation"])
@@ -132,7 +131,7 @@ class HeadlineTask(Task):
         whole = self.predictor.model.config.max_source_length
         first = min(whole, stage.first_window or whole)
         window = first * (whole / first) ** min(1, share / _WINDOW_GROWS_FOR)
-        return batch | {"input_ids": batch["input_ids"][:, : math.ceil(window / _SHAPE_STEP) * _SHAPE_STEP]}
+        return batch | {"input_ids": batch["input_ids"][:, : math.ceil(window / SHAPE_STEP) * SHAPE_STEP]}
 
     def objective(self, stage: Stage) -> nn.Module:
         return OBJECTIVES[stage.objective](self.predictor)
