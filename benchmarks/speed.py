@@ -25,6 +25,7 @@ from modeling_bilstm_attn.training.tasks.headlines import collate, tokenize
 
 MANY, ALONE = 256, 24
 CASES = {"4 beams, many articles": (4, MANY), "greedy, many articles": (1, MANY), "4 beams, one at a time": (4, 1)}
+PARTS = ["generation", "training", "learning"]
 PEER_BATCHES = (16, 64)
 PEER_SIZES = {"vocab_size": 10000, "output_vocab_size": 10000, "embedding_size": 300, "encoder_size": 128}
 PEER_SIZES |= {"hidden_size": 256, "decoder_size": 256, "attention_size": 256, "max_source_length": peers.WINDOW}
@@ -115,11 +116,7 @@ def compare_training(args: argparse.Namespace, everyone: list[peers.Peer], folde
             report(f"training, {name}, both stages", list(zip(whole, their_rates, strict=True)), fastest)
 
 
-def train_peers(args: argparse.Namespace, everyone: list[peers.Peer]) -> list[float]:
-    """The ROUGE that the first reaches in its time. The others only need a model to decode with."""
-    peer, *others = everyone
-    for other in others:
-        other.train(16, 0, save_every=10)
+def peers_rouge(args: argparse.Namespace, peer: peers.OpenNmt) -> list[float]:
     rows = load_split(args.data, "validation")[:]
     rate = peer.train(16, 60 * args.minutes, save_every=50)
     goal = rouge_scores(peer.headlines(rows["article"]), rows["title"]).mean(0)
@@ -168,6 +165,7 @@ def main() -> None:
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--minutes", type=float, default=15, help="that the peer trains for")
     parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     args = parser.parse_args()
     if args.device == "cpu":
         os.environ["CUDA_VISIBLE_DEVICES"] = ""
@@ -181,10 +179,14 @@ def main() -> None:
         everyone = [
             kind(args.peers, folder, rows, args.device == "cuda") for kind in (peers.OpenNmt, peers.Joey, peers.Eole)
         ]
-        goal = train_peers(args, everyone)
-        compare_generation(args, everyone)
-        compare_training(args, everyone, folder)
-        compare_learning(args, goal, folder)
+        if "learning" in args.only:
+            compare_learning(args, peers_rouge(args, everyone[0]), folder)
+        if "generation" in args.only:
+            for peer in everyone["learning" in args.only :]:
+                peer.train(16, 0, save_every=10)  # only to have a model to decode with
+            compare_generation(args, everyone)
+        if "training" in args.only:
+            compare_training(args, everyone, folder)
 
 
 if __name__ == "__main__":

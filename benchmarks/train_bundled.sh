@@ -17,10 +17,9 @@ train() {
         train.py --overwrite "${sources[@]}" "$@"
 }
 
-python benchmarks/bert_vectors.py runs/bert.txt
 mix sports:2 news:1 cnews/cnews.train.txt:3
-train --recipe benchmarks/bundled-1.yaml --vectors runs/bert.txt --vectors "$data/vectors/zh.300d.txt.gz" \
-    --output-dir runs/stage1
+train --recipe benchmarks/bundled-1.yaml --vectors google-bert/bert-base-chinese \
+    --vectors "$data/vectors/zh.300d.txt.gz" --output-dir runs/stage1
 mix sports:5 news:1 cnews/cnews.train.txt:8
 train --recipe benchmarks/bundled-2.yaml --from runs/stage1 --output-dir runs/stage2
 python benchmarks/bundle.py runs/stage2

@@ -75,14 +75,14 @@ def _folder_splits(folder: Path, options: ReadOptions, titled: bool) -> dict[str
     entries = [path for path in sorted(folder.iterdir()) if not path.name.startswith((".", "~$"))]
     for path in entries:
         names = {_SPLITS[word] for word in re.findall("[a-z]+", path.name.lower()) if word in _SPLITS}
-        if names and (text_files(path) if path.is_dir() else format_suffix(path) in DATA_SUFFIXES):
+        if names and (any(text_files(path)) if path.is_dir() else format_suffix(path) in DATA_SUFFIXES):
             if len(names) > 1:
                 raise InputError(f"{path}: the name fits more than one split ({', '.join(sorted(names))})")
             reader = partial(read_folder if path.is_dir() else read_file, path, options, titled)
             splits.setdefault(names.pop(), []).append(reader)
-    if splits and (titled or len(text_files(folder)) <= sum(map(len, splits.values())) or "train" in splits):
+    if splits and (titled or "train" in splits or len([*text_files(folder)]) <= sum(map(len, splits.values()))):
         return splits
-    if not text_files(folder):
+    if not any(text_files(folder)):
         found = listed(path.name for path in entries)
         raise InputError(f"{folder}: no splits, such as train.jsonl, and no .txt files (found {found})")
     return {WHOLE: [partial(read_folder, folder, options, titled)]}

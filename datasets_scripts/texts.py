@@ -39,19 +39,21 @@ def read_one(head: str, blocks: Iterable[str], name: str, certain: bool) -> Iter
     yield Row(name, {"article": joined(blocks, name)})
 
 
-def text_files(folder: Path) -> list[Path]:
-    """Those in it and one level down, with 2.txt before 10.txt."""
+def text_files(folder: Path) -> Iterator[Path]:
+    """Those in it and one level down."""
     found = (path for pattern in ("[!.]*", "[!.]*/[!.]*") for path in folder.glob(pattern))
-    return sorted(
-        (path for path in found if format_suffix(path) == ".txt" and path.is_file()),
-        key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path)),
-    )
+    return (path for path in found if format_suffix(path) == ".txt" and path.is_file())
+
+
+def _natural_order(path: Path) -> str:
+    """2.txt before 10.txt."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path))
 
 
 def read_folder(folder: Path, options: ReadOptions, titled: bool) -> Iterator[Row]:
     """A file's label is its folder's name. In a corpus of headlines, and in THUCNews, its first line is its title."""
     labelled = options.task == "classification"
-    for path in text_files(folder):
+    for path in sorted(text_files(folder), key=_natural_order):
         label, fields, fault = path.parent.name, {"file": str(path.relative_to(folder))}, ""
         skipped = other_category(label, options.categories or ["all"])
         if labelled and (path.parent == folder or label == _UNLABELLED):
