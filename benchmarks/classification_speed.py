@@ -66,7 +66,9 @@ def main() -> None:
         for _ in range(args.rounds):
             with tempfile.TemporaryDirectory() as folder:
                 (entry,) = train([args.data], folder, recipe.model_copy(update={"stages": [stage]}))
-                pairs.append((entry["texts_per_second"], usual_rate(Classifier.from_pretrained(folder), texts, stage, 6)))
+                pairs.append(
+                    (entry["texts_per_second"], usual_rate(Classifier.from_pretrained(folder), texts, stage, 6))
+                )
         ours, usual = map(statistics.median, zip(*pairs, strict=True))
         ratios = sorted(a / b for a, b in pairs)
         print(f"{name}: {ours:.0f} against {usual:.0f} texts/s, {ours / usual:.1f}x ({ratios[0]:.1f}-{ratios[-1]:.1f})")

@@ -59,6 +59,26 @@ def made_up_matches(count, seed=0):
     return rows
 
 
+def made_up_reviews(count, seed=0):
+    cues = {"good": ["splendid", "lovely", "精彩"], "bad": ["dreadful", "boring", "糟糕"]}
+    rng, rows = random.Random(seed), []
+    for _ in range(count):
+        label, words = rng.choice(sorted(cues)), rng.choices("the film was a plot and so 电影 演员".split(), k=8)
+        words.insert(rng.randrange(9), rng.choice(cues[label]))
+        rows.append({"text": " ".join(words), "label": label})
+    return rows
+
+
+def made_up_relations(count, seed=0):
+    """SemEval's format. The direction can only be had from the words between the entities."""
+    rng, text = random.Random(seed), ""
+    for number in range(count):
+        a, b = rng.sample("fire smoke rain flood wind dust heat noise fog ice mud frost".split(), 2)
+        link, label = rng.choice([("made", "Cause-Effect(e1,e2)"), ("came of", "Cause-Effect(e2,e1)"), ("or", "Other")])
+        text += f'{8001 + number}\t"{rng.choice(["The", "Some", "Then"])} <e1>{a}</e1> {link} <e2>{b}</e2>."\r\n{label}\r\nComment:\r\n\r\n'
+    return text
+
+
 def made_up_soil(hours=1000):
     """Rain shows in the moisture an hour later."""
     rng, moisture = random.Random(0), [200.0]

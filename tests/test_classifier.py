@@ -1,14 +1,13 @@
 """The classifier's heads against their equations, its metrics against official results, and the whole task."""
 
 import json
-import random
 import re
 import subprocess
 import sys
 
 import pytest
 import torch
-from conftest import DATA, needs_data, write_jsonl
+from conftest import DATA, made_up_relations, made_up_reviews, needs_data, write_jsonl
 from huggingface_hub import ModelCard
 from safetensors.torch import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers
@@ -26,26 +25,6 @@ from modeling_bilstm_attn.training.vectors import load_table
 from modeling_bilstm_attn.views.explanation import explain_label
 
 HEADS = ["pooled", "att-blstm", "flat", "self-attention"]
-CUES = {"good": ["splendid", "lovely", "精彩"], "bad": ["dreadful", "boring", "糟糕"]}
-
-
-def reviews(count, seed=0):
-    rng, rows = random.Random(seed), []
-    for _ in range(count):
-        label, words = rng.choice(sorted(CUES)), rng.choices("the film was a plot and so 电影 演员".split(), k=8)
-        words.insert(rng.randrange(9), rng.choice(CUES[label]))
-        rows.append({"text": " ".join(words), "label": label})
-    return rows
-
-
-def relations(count, seed=0):
-    """SemEval's format. The direction can only be had from the words between the entities."""
-    rng, text = random.Random(seed), ""
-    for number in range(count):
-        a, b = rng.sample("fire smoke rain flood wind dust heat noise fog ice mud frost".split(), 2)
-        link, label = rng.choice([("made", "Cause-Effect(e1,e2)"), ("came of", "Cause-Effect(e2,e1)"), ("or", "Other")])
-        text += f'{8001 + number}\t"{rng.choice(["The", "Some", "Then"])} <e1>{a}</e1> {link} <e2>{b}</e2>."\r\n{label}\r\nComment:\r\n\r\n'
-    return text
 
 
 def small(name="classify", **stage):
@@ -69,7 +48,7 @@ def states_of(model, ids):
 
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
-    return write_jsonl(tmp_path_factory.mktemp("reviews") / "reviews.jsonl", reviews(400))
+    return write_jsonl(tmp_path_factory.mktemp("reviews") / "reviews.jsonl", made_up_reviews(400))
 
 
 @pytest.fixture(scope="module")
@@ -166,8 +145,8 @@ def test_each_recipe_learns(data, tmp_path, name):
 
 @pytest.mark.parametrize(("name", "rate"), [("att-blstm", 5), ("relations", 0.02)])
 def test_relations_from_the_official_files_to_the_answer_file(run, tmp_path, name, rate):
-    (tmp_path / "TRAIN_FILE.TXT").write_text(relations(400))
-    (tmp_path / "TEST_FILE_FULL.TXT").write_text(key := relations(30, seed=1))
+    (tmp_path / "TRAIN_FILE.TXT").write_text(made_up_relations(400))
+    (tmp_path / "TEST_FILE_FULL.TXT").write_text(key := made_up_relations(30, seed=1))
     train([tmp_path], model := tmp_path / "model", small(name, learning_rate=rate, epochs=12, adversarial=0))
     assert json.loads(run("evaluate", "--model", model, "--data", tmp_path, "--json")[1])["relation_f1"] == 100
     (bare := tmp_path / "bare.txt").write_text("\n".join(key.splitlines()[::4]) + '\n9000\t"No entities."')
@@ -181,7 +160,7 @@ def test_relations_from_the_official_files_to_the_answer_file(run, tmp_path, nam
 
 
 def test_python_the_pipeline_and_the_command_line_agree(run, trained, tmp_path):
-    rows = [*reviews(40, seed=1), {"text": "Lovely<br />" + "the " * 200, "label": "good"}]
+    rows = [*made_up_reviews(40, seed=1), {"text": "Lovely<br />" + "the " * 200, "label": "good"}]
     texts = [row["text"] for row in rows]
     choices = Classifier.from_pretrained(trained).predict(texts)
     assert [label for label, _ in choices] == [row["label"] for row in rows]
@@ -200,7 +179,7 @@ def test_python_the_pipeline_and_the_command_line_agree(run, trained, tmp_path):
 
 
 def test_evaluation_ignores_letter_case_and_draws_the_confusion(run, trained, tmp_path):
-    rows = [row | {"label": row["label"].upper()} for row in reviews(20, seed=1)] + [
+    rows = [row | {"label": row["label"].upper()} for row in made_up_reviews(20, seed=1)] + [
         {"text": "lovely", "label": "$x^$"}
     ]
     options = "--json", "--plot", tmp_path / "confusion.png"
@@ -249,9 +228,9 @@ def test_an_interrupted_run_ends_with_the_same_weights(data, tmp_path, monkeypat
 
 def test_fine_tuning_keeps_the_labels(run, trained, tmp_path):
     options = "--from", trained, "--output-dir", tmp_path / "out", "--max-minutes", 0.01
-    other = write_jsonl(tmp_path / "a.jsonl", [row | {"label": "meh"} for row in reviews(9)])
+    other = write_jsonl(tmp_path / "a.jsonl", [row | {"label": "meh"} for row in made_up_reviews(9)])
     assert "lacks the labels 'meh'" in run("train", "--data", other, *options)[2]
-    assert run("train", "--data", write_jsonl(tmp_path / "b.jsonl", reviews(30)), *options)[0] == 0
+    assert run("train", "--data", write_jsonl(tmp_path / "b.jsonl", made_up_reviews(30)), *options)[0] == 0
 
 
 def test_vectors_from_a_transformers_table(tmp_path):
@@ -267,7 +246,7 @@ def test_vectors_from_a_transformers_table(tmp_path):
 def test_the_vocabulary_has_the_vectors_words_but_no_word_seen_once(tmp_path):
     (tmp_path / "v.txt").write_text("superb 1 2\nlovely 1 2.1\nthe -1 0\n")
     rows = write_jsonl(
-        tmp_path / "a.jsonl", reviews(60) + [{"text": f"card {n}4111", "label": "bad"} for n in range(9)]
+        tmp_path / "a.jsonl", made_up_reviews(60) + [{"text": f"card {n}4111", "label": "bad"} for n in range(9)]
     )
     train([rows], tmp_path / "model", small(epochs=0.1), vectors=[tmp_path / "v.txt"])
     vocabulary = Classifier.from_pretrained(tmp_path / "model").tokenizer.get_vocab()

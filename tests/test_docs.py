@@ -3,8 +3,17 @@
 import re
 import shutil
 
+import pandas
 import pytest
-from conftest import ROOT, has_chinese_font, made_up_matches, write_jsonl
+from conftest import (
+    ROOT,
+    has_chinese_font,
+    made_up_matches,
+    made_up_relations,
+    made_up_reviews,
+    made_up_soil,
+    write_jsonl,
+)
 
 PAGES = {page.name: page.read_text("utf-8") for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
 
@@ -20,6 +29,12 @@ def test_the_examples_run(page, hub, run, tmp_path, capsys):
     for seed, name in enumerate(["my_news.jsonl", "my_test.jsonl", "my_corpus/train.jsonl"]):
         write_jsonl(tmp_path / name, made_up_matches(8, seed))
     (tmp_path / "vectors.txt").write_text("king 1 1\nman 0 1\nwoman 0 -1\nqueen 1 -1\n")
+    for seed, name in enumerate(["reviews.csv", "test.csv"]):
+        pandas.DataFrame(made_up_reviews(20, seed)).to_csv(name, index=False)
+    made_up_soil().to_csv("soil.csv", index=False)
+    (tmp_path / "semeval").mkdir()
+    for seed, name in enumerate(["TRAIN_FILE.TXT", "TEST_FILE_FULL.TXT"]):
+        (tmp_path / "semeval" / name).write_text(made_up_relations(20, seed))
 
     for line in blocks(PAGES[page], "sh").splitlines():
         program, *argv = line.partition("#")[0].split()

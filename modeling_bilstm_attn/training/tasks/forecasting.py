@@ -19,7 +19,12 @@ from .task import Batch, Figures, Request, Task
 logger = logging.getLogger(__name__)
 
 _VALIDATION_SHARE = 0.2
-_MOST_SCALED = 20_000  # windows
+_SAMPLE = 10_000  # windows, for scaling and for validation
+
+
+def _some(origins: NDArray[np.int64]) -> NDArray[np.int64]:
+    """At random, because every nth could always be the same hour of the day."""
+    return np.sort(np.random.default_rng(0).permutation(origins)[:_SAMPLE])
 
 
 class OwnLoss(nn.Module):
@@ -59,14 +64,14 @@ class ForecastingTask(Task):
         config.trained_until = max(float(series.times[end - 1]), config.trained_until if earlier else -np.inf)
 
         self._windows = windows = Windows(series, config)
-        self._origins, self._held_out = windows.origins(0, split), windows.origins(split - 1, end)
+        self._origins, self._held_out = windows.origins(0, split), _some(windows.origins(split - 1, end))
         self._truths = windows.future(self._held_out).numpy()
         if not len(self._origins) or np.isnan(self._truths).all():
             sizes = f"a window of {config.window} and a horizon of {config.horizon}"
             raise ValueError(f"{series.name}: too few rows with a {target} to train and validate {sizes}")
         self.predictor = earlier or Forecaster(BiLstmAttnForPrediction(config))
         if not earlier:
-            some = self._origins[:: len(self._origins) // _MOST_SCALED + 1]
+            some = _some(self._origins)
             changes = windows.future(some) - torch.from_numpy(windows.table[some, :1])
             self.predictor.model.fit_scaling(torch.from_numpy(windows.table[:split]), changes)
         ends = (series.spell(series.times[row - 1]) for row in (split, end))
