@@ -11,9 +11,11 @@ from .files import InputError
 
 Numbers = NDArray[np.float64]
 
-_BLANKS = ["", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "nan", "nat", "null", "none"]
+DAY = 86_400
+_SERIAL_1970 = 25_569  # as a spreadsheet counts days
+_BLANKS = ["", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "#div/0!", "#value!", "nan", "nat", "null", "none"]
 _DECIMAL_COMMA = r"[-+]?(?:0,\d+|\d{4,},\d+|[\d.]*\d,(?:\d\d?|\d{4,}|\d+e[-+]?\d+)|\d+\.\d{3},\d+)"
-_DECIMAL_POINT = r"[-+]?(?:[\d,]*\.\d+|\d+(?:,\d{3}){2,})"
+_DECIMAL_POINT = r"[-+]?(?:0?\.\d+|\d{4,}\.\d+|[\d,]*\d\.(?:\d\d?|\d{4,})|\d+,\d{3}\.\d+|\d+(?:,\d{3}){2,})"
 _EITHER = r"[-+]?\d{1,3},\d{3}"
 _YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b"
 _CHINESE = str.maketrans("年月时点分日号秒", "--:::   ")
@@ -21,7 +23,7 @@ _CHINESE = str.maketrans("年月时点分日号秒", "--:::   ")
 
 def tidy(cells: pd.DataFrame) -> pd.DataFrame:
     """Text in lower case, and missing where a cell is blank."""
-    text = cells.astype("str").apply(lambda column: column.str.strip().str.lower())
+    text = cells.astype("str").apply(lambda column: column.str.normalize("NFKC").str.strip().str.lower())
     return text.mask(text.isin(_BLANKS))
 
 
@@ -40,7 +42,7 @@ def numeric_columns(cells: pd.DataFrame, places: Sequence[str]) -> dict[str, Num
         if not (comma or point) and (unclear := column.str.fullmatch(_EITHER)).any():
             row = unclear.argmax()
             raise _refuse(places[row], name, column[row], "may have a decimal or a thousands comma; use a point")
-        thousands = "[. '\u00a0\u202f]" if comma > point else "[, '\u00a0\u202f]"
+        thousands = "[. ']" if comma > point else "[, ']"
         grouped = column.str.fullmatch(rf"[-+]?[1-9]\d{{0,2}}(?:{thousands}\d{{3}})+(?:[.,]\d+)?")
         plain = column.mask(grouped, column.str.replace(thousands, "", regex=True)).str.replace("−", "-")
         plain = plain.str.replace(",", ".") if comma > point else plain
@@ -74,6 +76,8 @@ def times(column: pd.Series, places: Sequence[str]) -> tuple[Numbers, bool]:
     if column.isna().any():
         raise InputError(f"{places[column.isna().argmax()]}: no time in the column {column.name!r}")
     numbers = pd.to_numeric(column, errors="coerce").to_numpy(np.float64)
+    if re.search("date|日期", str(column.name)) and ((numbers > 10_000) & (numbers < 100_000)).all():
+        return np.rint((numbers - _SERIAL_1970) * DAY), True
     if np.isfinite(numbers).all() and not column.str.fullmatch(r"(?:19|20)\d{6}(?:\d{4}|\d{6})?").all():
         return numbers, False
     text = _year_first(column, places).str.translate(_CHINESE).str.replace(r":$", ":00", regex=True)

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .cells import Numbers, numeric_columns, tidy, times
+from .cells import DAY, Numbers, numeric_columns, tidy, times
 from .files import InputError, name_of
 from .formats import read_file
 from .rows import ReadOptions, listed, plain_name
@@ -20,9 +20,9 @@ logger = logging.getLogger(__name__)
 
 MAX_CELLS = 20_000_000
 _UNNAMED = re.compile(r"(?:column|unnamed:) \d+")  # the row numbers that pandas and R save
+_FIGURE = re.compile(r"\s*[-+.]?\d")
 _DATE_AND_TIME = (["date", "time"], ["日期", "时间"])
-_DAY = 86_400
-_MONTH = 30.44 * _DAY
+_MONTH = 30.44 * DAY
 
 
 @dataclass
@@ -42,7 +42,7 @@ class Series:
             date += (pd.offsets.MonthEnd if date.is_month_end else lambda n: pd.DateOffset(months=n))(months * steps_on)
         else:
             date += pd.Timedelta(milliseconds=round(steps_on * self.step * 1000))
-        return str(date.date() if self.step >= _DAY and date == date.normalize() else date)
+        return str(date.date() if self.step >= DAY and date == date.normalize() else date)
 
 
 def _read_cells(path: Path, options: ReadOptions) -> tuple[pd.DataFrame, list[str]]:
@@ -51,6 +51,8 @@ def _read_cells(path: Path, options: ReadOptions) -> tuple[pd.DataFrame, list[st
     for row in read_file(path, options, titled=True):
         if row.fault:
             raise InputError(f"{row.place}: {row.fault}")
+        if not records and not any(_FIGURE.match(str(cell)) for cell in row.fields.values()):
+            continue  # the units, under the header
         places.append(row.place)
         records.append(row.fields)
         if len(places) * len(row.fields) > MAX_CELLS:

@@ -22,6 +22,7 @@ def read(tmp_path, text):
         "时间,level,rain,站\n2024年3月12日9时00分,1200.5,0,甲\n2024年3月13日 09:00,,0.25,甲\n2024年3月14日 09:00,-3,1,甲\n",
         ",when,level,rain\n0,2024-03-12T17:00+08:00,1.2005e3,0\n1,2024-03-13T09:00Z,nan,0.25\n2,2024-03-14T09:00Z,-3,1\n",
         "time\tlevel\train\n202403120900\t1200.5\t0\n202403130900\t\t0.25\n202403140900\t-3\t1\n",
+        "date,level,rain\n,m3/m3,mm\n45363.375,１２００．５,0\n45364.375,#DIV/0!,0.25\n45365.375,-3,1\n",
         CLEAN + CLEAN,
     ],
 )
@@ -29,6 +30,10 @@ def test_every_spelling_gives_the_same_series(tmp_path, text):
     series = read(tmp_path, text)
     np.testing.assert_equal(series.columns, {"level": [1200.5, np.nan, -3], "rain": [0, 0.25, 1]})
     assert [series.spell(time) for time in series.times] == [f"2024-03-{day} 09:00:00" for day in (12, 13, 14)]
+
+
+def test_a_decimal_comma_elsewhere_makes_a_point_a_thousands_mark(tmp_path):
+    assert read(tmp_path, "level;rain\n1.200;0,250\n1.300;0,500\n").columns["level"].tolist() == [1200, 1300]
 
 
 def test_gaps_keep_their_length_and_months_are_steps(tmp_path):

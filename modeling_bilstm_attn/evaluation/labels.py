@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import Any
+from unicodedata import normalize
 
 from .tables import as_table
 
@@ -13,7 +14,7 @@ _RELATION = re.compile(r"(.+)\(e[12],e[12]\)", re.IGNORECASE)
 
 def label_key(label: str) -> str:
     """The same for `Pos` and `pos`, and for a spreadsheet's 1 and 1.0."""
-    return re.sub(r"(?<=\d)\.0+$", "", label.strip().casefold())
+    return re.sub(r"(?<=\d)\.0+$", "", normalize("NFKC", label).strip().casefold())
 
 
 def respell(labels: Iterable[str], known: Iterable[str]) -> list[str]:

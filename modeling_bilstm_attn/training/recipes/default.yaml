@@ -28,6 +28,7 @@ stages:
     time_share: 3 # of --max-minutes, against the other stages
     batch_size: 32 # for each process
     cuda_batch_size: 128 # in its place on a GPU
+    first_window: 64 # tokens of each article at first; this grows to max_source_length
     optimizer: adamw # or adam, adadelta, rmsprop
     learning_rate: 0.006
     warmup_steps: 60
