@@ -75,7 +75,8 @@ def made_up_relations(count, seed=0):
     for number in range(count):
         a, b = rng.sample("fire smoke rain flood wind dust heat noise fog ice mud frost".split(), 2)
         link, label = rng.choice([("made", "Cause-Effect(e1,e2)"), ("came of", "Cause-Effect(e2,e1)"), ("or", "Other")])
-        text += f'{8001 + number}\t"{rng.choice(["The", "Some", "Then"])} <e1>{a}</e1> {link} <e2>{b}</e2>."\r\n{label}\r\nComment:\r\n\r\n'
+        sentence = f"{rng.choice(['The', 'Some', 'Then'])} <e1>{a}</e1> {link} <e2>{b}</e2>."
+        text += f'{8001 + number}\t"{sentence}"\r\n{label}\r\nComment:\r\n\r\n'
     return text
 
 

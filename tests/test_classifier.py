@@ -12,7 +12,7 @@ from huggingface_hub import ModelCard
 from safetensors.torch import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers
 from torch import nn
-from transformers import AutoModelForSequenceClassification, pipeline
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, Trainer, TrainingArguments, pipeline
 
 from modeling_bilstm_attn import BiLstmAttnClassifierConfig, Classifier
 from modeling_bilstm_attn.evaluation.labels import build_report, relation_f1
@@ -224,6 +224,19 @@ def test_an_interrupted_run_ends_with_the_same_weights(data, tmp_path, monkeypat
     torch.testing.assert_close(
         *(Classifier.from_pretrained(tmp_path / name).model.state_dict() for name in ("calm", "stopped"))
     )
+
+
+def test_transformers_own_trainer(trained, tmp_path):
+    tokenizer, model = (
+        AutoTokenizer.from_pretrained(trained),
+        AutoModelForSequenceClassification.from_pretrained(trained),
+    )
+    flipped = [tokenizer(row["text"]) | {"label": int(row["label"] == "bad")} for row in made_up_reviews(64)]
+    arguments = TrainingArguments(tmp_path, use_cpu=True, report_to="none", learning_rate=0.02, num_train_epochs=6)
+    trainer = Trainer(model, arguments, train_dataset=flipped, eval_dataset=flipped, processing_class=tokenizer)
+    before = trainer.evaluate()["eval_loss"]
+    trainer.train()
+    assert trainer.evaluate()["eval_loss"] < before / 4
 
 
 def test_fine_tuning_keeps_the_labels(run, trained, tmp_path):

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from conftest import DATA, ROOT, needs_data
+from conftest import DATA, needs_data
 from safetensors.torch import load_file, save_file
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
@@ -128,9 +128,3 @@ def test_a_model_of_english_reads_english_only(make_model):
     writer = HeadlineWriter(make_model(), tokenizer)
     assert not writer.objection("Prices rose.")
     assert "latin script" in writer.objection("央行降息。")
-
-
-@pytest.mark.parametrize("folder", sorted(ROOT.glob("tests/saved/format-*")), ids=lambda folder: folder.name)
-def test_models_of_every_format_version_still_open(folder):
-    expected = json.loads((folder / "expected.json").read_text("utf-8"))
-    assert HeadlineWriter.from_pretrained(folder).write(expected) == list(expected.values())

@@ -2,7 +2,7 @@ import json
 import sys
 
 import pytest
-from conftest import made_up_matches, tiny, two_processes, write_jsonl
+from conftest import made_up_matches, made_up_reviews, made_up_soil, tiny, two_processes, write_jsonl
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
 
@@ -46,6 +46,21 @@ def test_training_agrees_on_the_weights_and_on_when_to_stop(corpus, tmp_path):
     history = json.loads((tmp_path / "out/training_log.json").read_text())
     assert max(entry["step"] for entry in history if entry["stage"] == 1) <= 24  # one process would take 48
     assert history[-1]["stage"] == 2
+
+
+def test_the_other_tasks_train_and_every_text_is_labelled_once(run, tmp_path):
+    texts = write_jsonl(tmp_path / "a.jsonl", made_up_reviews(61))
+    made_up_soil().to_csv(soil := tmp_path / "soil.csv")
+    training = "train", "--max-minutes", "0.01", "--output-dir"
+    predicting = "predict", "--model", tmp_path / "labels", texts
+    out, _ = launch(
+        tmp_path,
+        [*training, tmp_path / "labels", "--recipe", "sentiment", "--data", texts],
+        [*training, tmp_path / "series", "--recipe", "forecast", "--data", soil, "--target-column", "moisture"],
+        predicting,
+    )
+    assert out == run(*predicting)[1]
+    assert json.loads((tmp_path / "series/config.json").read_text())["training_runs"][0]["processes"] == 2
 
 
 def test_every_article_is_written_and_scored_once_and_in_order(run, tmp_path):
