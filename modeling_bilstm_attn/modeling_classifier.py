@@ -11,13 +11,14 @@ from transformers.modeling_outputs import SequenceClassifierOutput
 from .attention import AttentionPooling, masked_softmax
 from .card import Blurb
 from .configuration_bilstm_attn import BaseConfig
-from .encoder import BiLstm, LockedDropout
+from .encoder import BiLstm, LockedDropout, occurrences, shift
 from .saving import BiLstmAttnPreTrainedModel
 
 FIRST_TOKENS = ("<pad>", "<unk>", "<e1>", "</e1>", "<e2>", "</e2>")
 NO_ENTITIES = "a relation needs <e1>…</e1> and <e2>…</e2> within the model's window"
 
 _UNKNOWN, _TAGS = 1, range(2, 6)
+_PAIR_SCALE = 4  # rare pairs need larger steps than the network takes
 _HEADS = ("pooled", "att-blstm", "flat", "self-attention")
 
 
@@ -32,11 +33,13 @@ class BiLstmAttnClassifierConfig(BaseConfig):
         head: What the last layer gets. `pooled`: attended states and maxima, merged. `att-blstm`: Zhou et al.'s
             h*. `self-attention`: every position after dot-product self-attention. `flat`: every embedding, no BiLSTM.
         relations: Each text marks two entities. `pooled` then also gets the mean state of each.
+        pair_weights: Size of a hashed linear model of tokens and pairs, trained apart, whose logits are added.
         max_source_length: Tokens that are read.
         truncation_side: Where a longer text loses tokens: `left` keeps its end.
         punctuation: Whether a new tokenizer keeps punctuation.
         token_dropout: Share of tokens that are read as unknown in training.
         embedding_dropout, encoder_dropout, head_dropout: Share of features dropped after each part.
+        label_smoothing: Share of the target that is spread over all labels.
     """
 
     model_type = "bilstm-attn-classifier"
@@ -46,6 +49,7 @@ class BiLstmAttnClassifierConfig(BaseConfig):
     encoder_size: int = 128
     head: str = "pooled"
     relations: bool = False
+    pair_weights: int = 0
     max_source_length: int = 512
     truncation_side: str = "right"
     punctuation: bool = True
@@ -53,10 +57,13 @@ class BiLstmAttnClassifierConfig(BaseConfig):
     embedding_dropout: float | int = 0.0
     encoder_dropout: float | int = 0.0
     head_dropout: float | int = 0.0
+    label_smoothing: float | int = 0.0
     pad_token_id: int = 0
 
     def validate_choices(self) -> None:
         self.check(head=_HEADS, truncation_side=("left", "right"))
+        if not 0 <= self.label_smoothing < 1:
+            raise ValueError("label_smoothing must be from 0 to below 1")
 
 
 def _inside_entities(ids: Tensor) -> Tensor:
@@ -70,6 +77,21 @@ def _right_aligned(states: Tensor, mask: Tensor, size: int) -> Tensor:
     """[B, size * width], with zeros before each text, so that a dense layer finds its end in one place."""
     places = torch.arange(size, device=mask.device) - size + mask.sum(1, keepdim=True)
     return (states.take_along_dim(places.clamp(min=0)[..., None], 1) * (places >= 0)[..., None]).flatten(1)
+
+
+class PairModel(nn.Module):
+    """Logits from which tokens and pairs of tokens a text has. It errs on other texts than the BiLSTM does."""
+
+    def __init__(self, weights: int, labels: int) -> None:
+        super().__init__()
+        self.table = nn.Parameter(torch.zeros(max(1, weights // labels), labels))
+
+    def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
+        keys = torch.cat([ids, (shift(ids, 1) + 1) * 1_000_003 + ids * 7919], 1)
+        used = mask.repeat(1, 2)
+        used = used & (occurrences(keys.where(used, -1))[1] == torch.arange(keys.shape[1], device=ids.device))
+        votes = (F.embedding(keys % len(self.table), self.table) * used[..., None]).sum(1)
+        return _PAIR_SCALE * votes / used.sum(1, keepdim=True).clamp(min=1).sqrt()
 
 
 class BiLstmAttnForSequenceClassification(BiLstmAttnPreTrainedModel):
@@ -100,6 +122,7 @@ class BiLstmAttnForSequenceClassification(BiLstmAttnPreTrainedModel):
             "self-attention": config.max_source_length * 2 * size,
         }
         self.output = nn.Linear(widths.get(head, size), config.num_labels or 2)
+        self.pairs = PairModel(config.pair_weights, self.output.out_features) if config.pair_weights > 0 else None
         self.post_init()
 
     def blurb(self) -> Blurb:
@@ -161,9 +184,13 @@ class BiLstmAttnForSequenceClassification(BiLstmAttnPreTrainedModel):
             tokens = ids.masked_fill(torch.rand(ids.shape, device=ids.device) < config.token_dropout, _UNKNOWN)
         x = self.embeddings(tokens) if perturbation is None else self.embeddings(tokens) + perturbation
         features, weights = self._features(ids, mask, self.embedding_dropout(x))
-        logits = self.output(self.head_dropout(features * mask[:, :1]))  # an empty text has no features
+        parts = [self.output(self.head_dropout(features * mask[:, :1])).float()]  # an empty text has no features
+        parts += [self.pairs(ids, mask).float()] if self.pairs else []
 
-        output = SequenceClassifierOutput(None if labels is None else F.cross_entropy(logits.float(), labels), logits)
+        loss: Any = None
+        if labels is not None:
+            loss = sum(F.cross_entropy(logits, labels, label_smoothing=config.label_smoothing) for logits in parts)
+        output = SequenceClassifierOutput(loss, sum(parts))  # type: ignore[arg-type]
         if output_attentions and weights is not None:
             spread = weights.new_zeros(input_ids.shape).scatter(1, places, weights)
             output["attentions"] = (spread[:, None, None, :given],)  # one layer, one head, one query

@@ -30,6 +30,7 @@ HEADS = ["pooled", "att-blstm", "flat", "self-attention"]
 def small(name="classify", **stage):
     recipe = Recipe.load(name)
     recipe.model |= {"embedding_size": 16, "encoder_size": 12, "max_source_length": 24}
+    recipe.model["pair_weights"] = min(recipe.model.get("pair_weights", 0), 2000)
     changes = {"epochs": 5, "min_steps": 1, "warmup_steps": 1, "validations": 2, "batch_size": 16} | stage
     recipe.stages = [recipe.stages[0].model_copy(update=changes | {"cuda_batch_size": None})]
     return recipe.model_copy(update={"mixed_precision": False})
@@ -79,11 +80,18 @@ def test_the_flattening_heads_follow_their_equations():
 @pytest.mark.parametrize("head", HEADS)
 @pytest.mark.parametrize("side", ["left", "right"])
 def test_padding_changes_nothing_and_long_input_is_cut(head, side):
-    model = new_model(head=head, truncation_side=side)
+    model = new_model(head=head, truncation_side=side, pair_weights=300)
+    nn.init.normal_(model.pairs.table)
     rows = [list(range(6, 6 + length)) for length in (0, 1, 5, 12)]
     alone = torch.cat([model(torch.tensor([row[-8:] if side == "left" else row[:8]])).logits for row in rows])
     for pad in (lambda row: row + [0] * (12 - len(row)), lambda row: [0] * (12 - len(row)) + row):
         torch.testing.assert_close(model(torch.tensor([*map(pad, rows)])).logits, alone)
+
+
+def test_the_pair_model_counts_each_token_and_pair_once():
+    pairs, ids = new_model(pair_weights=300).pairs, torch.tensor([[7, 8, 7, 8, 0]])
+    nn.init.ones_(pairs.table)
+    torch.testing.assert_close(pairs(ids, ids > 0), torch.full((1, 3), 4 * 5**0.5))  # 7, 8, (start 7), (7 8), (8 7)
 
 
 def test_row_adadelta_equals_torchs_on_the_rows_in_use():

@@ -27,7 +27,7 @@ _BUILT_IN = Path(__file__).parent / "recipes"
 # Each task's config, and the keys that not every task has.
 _TASKS: dict[str, tuple[type[BaseConfig], set[str]]] = {
     "headlines": (BiLstmAttnConfig, {"generation", "objective", "first_window", "freeze_vectors"}),
-    "classification": (BiLstmAttnClassifierConfig, {"label_smoothing", "adversarial", "freeze_vectors"}),
+    "classification": (BiLstmAttnClassifierConfig, {"adversarial", "freeze_vectors"}),
     "forecasting": (BiLstmAttnForecasterConfig, set()),
 }
 FOR_FINE_TUNING = {"headlines": "fine-tune", "classification": "classify", "forecasting": "forecast"}
@@ -51,7 +51,6 @@ class Stage(_Section):
     decay_share: float = Field(0, ge=0, le=1)
     weight_decay: float = Field(0, ge=0)
     max_grad_norm: float = Field(1, ge=0)
-    label_smoothing: float = Field(0, ge=0, lt=1)
     adversarial: float = Field(0, ge=0)
     validations: PositiveInt = 10
     patience: PositiveInt = 4

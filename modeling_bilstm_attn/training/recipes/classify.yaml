@@ -21,6 +21,5 @@ stages:
     warmup_steps: 30
     decay_share: 0.8
     weight_decay: 0.1
-    label_smoothing: 0.0 # the share of the target that is spread over all labels
     adversarial: 0.0 # how far a text's embeddings are moved against it; a step then takes twice as long
     validations: 8

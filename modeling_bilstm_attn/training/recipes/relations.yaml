@@ -9,6 +9,7 @@ model:
   token_dropout: 0.03
   embedding_dropout: 0.3
   head_dropout: 0.3
+  label_smoothing: 0.1
 
 freeze_vectors: true # so that words which training lacks stay comparable
 
@@ -18,6 +19,5 @@ stages:
     warmup_steps: 60
     decay_share: 0.8
     weight_decay: 0.1
-    label_smoothing: 0.1
     adversarial: 1.5
     validations: 3

@@ -55,18 +55,14 @@ class CrossEntropy(nn.Module):
         super().__init__()
         self.model, self._stage = model, stage
 
-    def _loss(self, input_ids: Tensor, labels: Tensor, perturbation: Tensor | None) -> Tensor:
-        logits = self.model(input_ids, perturbation=perturbation).logits
-        return F.cross_entropy(logits.float(), labels, label_smoothing=self._stage.label_smoothing)
-
     def forward(self, input_ids: Tensor, labels: Tensor) -> dict[str, Tensor]:
         config, worst = self.model.config, None
         if self._stage.adversarial:
             shape = *input_ids[:, : config.max_source_length].shape, config.embedding_size
             probe = torch.zeros(shape, device=labels.device, requires_grad=True)
-            (slope,) = torch.autograd.grad(self._loss(input_ids, labels, probe) * _GRADIENT_SCALE, probe)
+            (slope,) = torch.autograd.grad(self.model(input_ids, None, labels, probe).loss * _GRADIENT_SCALE, probe)
             worst = self._stage.adversarial * F.normalize(slope.nan_to_num(0, 0, 0).flatten(1)).view(shape)
-        return {"loss": self._loss(input_ids, labels, worst)}
+        return {"loss": self.model(input_ids, None, labels, worst).loss}
 
 
 class ClassificationTask(Task):
