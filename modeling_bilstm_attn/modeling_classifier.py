@@ -18,7 +18,7 @@ FIRST_TOKENS = ("<pad>", "<unk>", "<e1>", "</e1>", "<e2>", "</e2>")
 NO_ENTITIES = "a relation needs <e1>…</e1> and <e2>…</e2> within the model's window"
 
 _UNKNOWN, _TAGS = 1, range(2, 6)
-_PAIR_SCALE = 4  # rare pairs need larger steps than the network takes
+_PAIR_SCALE = 1.5  # more, and it overfits before the BiLSTM has learnt
 _HEADS = ("pooled", "att-blstm", "flat", "self-attention")
 
 

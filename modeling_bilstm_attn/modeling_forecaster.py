@@ -148,6 +148,8 @@ class BiLstmAttnForPrediction(BiLstmAttnPreTrainedModel):
         if self.config.design == "levels":
             features, base = self.lstm(levels.to(self.dtype))[0][:, -1], self.centre[0]
         else:
+            # Other columns count from their mean in the window, or a season that training lacks would mislead.
+            levels = torch.cat([levels[..., :1], levels[..., 1:] - levels[..., 1:].mean(1, keepdim=True)], -1)
             changes = values.diff(dim=1, prepend=values[:, :1]) / self.change_scale
             x = torch.cat([levels, changes], -1).asinh().to(self.dtype)  # rain and the like have long tails
             mask = torch.ones_like(x[..., 0], dtype=torch.bool)

@@ -91,7 +91,7 @@ def test_padding_changes_nothing_and_long_input_is_cut(head, side):
 def test_the_pair_model_counts_each_token_and_pair_once():
     pairs, ids = new_model(pair_weights=300).pairs, torch.tensor([[7, 8, 7, 8, 0]])
     nn.init.ones_(pairs.table)
-    torch.testing.assert_close(pairs(ids, ids > 0), torch.full((1, 3), 4 * 5**0.5))  # 7, 8, (start 7), (7 8), (8 7)
+    torch.testing.assert_close(pairs(ids, ids > 0), torch.full((1, 3), 1.5 * 5**0.5))  # 7, 8, (start 7), (7 8), (8 7)
 
 
 def test_row_adadelta_equals_torchs_on_the_rows_in_use():

@@ -2,11 +2,12 @@
 extends: classify
 model:
   pair_weights: 2000000
+  encoder_size: 96
   max_source_length: 800
   truncation_side: left # a review's verdict tends to come last
 
 stages:
-  - epochs: 6
+  - epochs: 8
     min_steps: 400
     batch_size: 64
     learning_rate: 0.003
@@ -14,4 +15,4 @@ stages:
     decay_share: 0.8
     weight_decay: 0.1
     adversarial: 2
-    validations: 3
+    validations: 2
