@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import peers
 import torch
@@ -21,7 +22,7 @@ from modeling_bilstm_attn.products import fixed_weights, linear
 from modeling_bilstm_attn.training.recipe import Recipe
 from modeling_bilstm_attn.training.run import train
 from modeling_bilstm_attn.training.tasks.headline_objectives import Likelihood
-from modeling_bilstm_attn.training.tasks.headlines import collate, tokenize
+from modeling_bilstm_attn.training.tasks.headlines import HeadlineTask, collate, tokenize
 
 MANY, ALONE = 256, 24
 CASES = {"4 beams, many articles": (4, MANY), "greedy, many articles": (1, MANY), "4 beams, one at a time": (4, 1)}
@@ -86,20 +87,20 @@ def compare_training(args: argparse.Namespace, everyone: list[peers.Peer], folde
     sample = load_split(args.data, "train").select(range(16))
     for name, sizes, stages in (
         ("default recipe", {}, default.stages),
-        ("peer's sizes", PEER_SIZES, default.stages[:1]),
+        ("peer's sizes", PEER_SIZES, [default.stages[0].model_copy(update={"first_window": None})]),
     ):
+        # Each round is a whole short schedule, because the window grows within a stage.
         short = [
-            stage.model_copy(update={"epochs": 0.4 / (1 + 2 * i), "min_steps": 1, "validations": args.rounds})
+            stage.model_copy(update={"epochs": 0.3 / (1 + 4 * i), "min_steps": 1, "validations": 1})
             for i, stage in enumerate(stages)
         ]
-        history = train(
-            [args.data], folder / name, default.model_copy(update={"model": default.model | sizes, "stages": short})
-        )
-        rates = [
-            [entry["articles_per_second"] for entry in history if entry["stage"] == i + 1] for i in range(len(stages))
-        ]
+        recipe = default.model_copy(update={"model": default.model | sizes, "stages": short})
+        histories = [train([args.data], folder / name, recipe, overwrite=True) for _ in range(args.rounds)]
+        rates = [[entry["articles_per_second"] for entry in entries] for entries in zip(*histories, strict=True)]
         writer = HeadlineWriter.from_pretrained(folder / name)
         batches = [collate([pair]) for pair in tokenize(sample, writer)[0]]
+        task = SimpleNamespace(predictor=writer)
+        batches = [HeadlineTask.prepare(task, one, stages[0], i / len(sample)) for i, one in enumerate(batches)]
         cost = operations(
             lambda writer=writer, batches=batches: [Likelihood(writer)(**one)["loss"].backward() for one in batches]
         )
