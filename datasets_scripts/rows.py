@@ -71,14 +71,14 @@ def listed(names: Iterable[object]) -> str:
 
 
 @lru_cache(256)
-def columns_named(columns: tuple[str, ...], names: tuple[str, ...]) -> list[str]:
+def _candidates(columns: tuple[str, ...], names: tuple[str, ...]) -> list[str]:
     best = [column for column in columns if plain_name(column) == names[0]]
     return best or [column for column in columns if plain_name(column) in names]
 
 
 def _fill(row: Row, role: str, word: str, names: tuple[str, ...]) -> Row | None:
     """The row with its `role` filled in, or None if it has no such column."""
-    columns = columns_named(tuple(row.fields), names)
+    columns = _candidates(tuple(row.fields), names)
     if len(columns) > 1:
         raise InputError(f"{row.place}: {listed(columns)} could each be the {word}; choose one with --{word}-column")
     if not columns:
