@@ -21,6 +21,7 @@ DATA_SUFFIXES = (".jsonl", ".ndjson", ".json", ".tsv", ".csv", ".txt", ".xlsx", 
 READ_ERRORS = (OSError, EOFError, lzma.LZMAError, zlib.error)
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_ENCODINGS = ["utf_8", "utf_16", "gb18030"]  # UTF-16 fits only with a BOM
 _BLOCK = 2**23
 _LAST_BREAK = re.compile(rb'.*[\n ",]', re.DOTALL)  # in UTF-8 and GBK these bytes are never part of a character
 
@@ -61,10 +62,9 @@ def too_long(place: str) -> InputError:
 def _encoding_of(start: bytes) -> str:
     if len(start) == _BLOCK and (whole := _LAST_BREAK.match(start)):
         start = start[: whole.end() // 2 * 2]  # even, for UTF-16
-    match = charset_normalizer.from_bytes(
-        start, cp_isolation=["utf_8", "utf_16", "gb18030"], threshold=10, preemptive_behaviour=False
-    ).best()
-    return match.encoding if match else "utf_8"
+    matches = charset_normalizer.from_bytes(start, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
+    # Much UTF-8 is also valid GBK, and may even look tidier as that; the reverse is all but unknown.
+    return min((match.encoding for match in matches), key=_ENCODINGS.index, default="utf_8")
 
 
 def read_blocks(path: Path, encoding: str | None = None) -> Iterator[str]:

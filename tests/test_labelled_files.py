@@ -31,6 +31,12 @@ def test_acl_imdb_folders(tmp_path):
     assert load_pairs(tmp_path, "train", LABELLED) == PAIRS
 
 
+def test_utf_8_with_a_stray_control_character_is_not_taken_for_gbk(tmp_path):
+    (tmp_path / "pos").mkdir()
+    (tmp_path / "pos/1.txt").write_text(text := "In conclusion \x96 good, bad or just plain odd.", "utf-8")
+    assert load_pairs(tmp_path, options=LABELLED) == [("pos", text)]
+
+
 def test_a_datasets_classes_are_read_by_name(tmp_path):
     rows = Dataset.from_dict({"text": [*(text for _, text in PAIRS), "?"], "label": [0, 1, -1]})
     rows.cast_column("label", ClassLabel(names=["neg", "pos"])).save_to_disk(tmp_path)
