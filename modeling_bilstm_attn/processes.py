@@ -31,6 +31,7 @@ def _group() -> Any:
     """Always on the CPU, so that an exchange never makes a GPU wait."""
     if not dist.is_initialized():
         dist.init_process_group("gloo")
+    atexit.register(_group.cache_clear)  # runs last, so that the group's threads end before the interpreter does
     atexit.register(dist.destroy_process_group)
     return dist.new_group(backend="gloo")
 
