@@ -83,7 +83,7 @@ class _WordIds(dict[str, list[int]]):
 class BiLstmAttnTokenizer(TokenizersBackend):
     """Cleans a text, cuts it into jieba words and looks them up. Nothing is unknown.
 
-    Pass articles as `text` and headlines as `text_target`: only articles lose their dateline.
+    Pass articles as `text` and headlines as `text_target`: only articles lose what is not their story.
     """
 
     model_input_names = ["input_ids", "attention_mask"]  # noqa: RUF012

@@ -6,6 +6,7 @@ import jieba
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from transformers.dynamic_module_utils import check_imports, get_relative_import_files
 
 from modeling_bilstm_attn import BiLstmAttnTokenizer
 from modeling_bilstm_attn.cleaning import clean
@@ -64,7 +65,7 @@ def test_an_ordinary_opening_is_kept(text):
 
 
 def test_offsets_point_into_the_original_text(tokenizer):
-    text = "　新浪体育讯 比赛\n 结束，王龑 NBA 38分。"
+    text = "　新浪体育讯 比赛 结束，\n王龑 NBA 38分。"
     encoded = tokenizer(text, return_offsets_mapping=True, add_special_tokens=False)
     for token, (start, end) in zip(tokenizer.tokenize(text), encoded["offset_mapping"], strict=True):
         assert text[start:end] == token or (
@@ -77,6 +78,26 @@ def test_offsets_point_into_the_original_text(tokenizer):
 def test_truncation_is_the_start_of_the_whole(tokenizer, articles, limit):
     whole = tokenizer(articles[0])["input_ids"]
     assert tokenizer(articles[0], truncation=True, max_length=limit)["input_ids"] == whole[: limit - 1] + whole[-1:]
+
+
+def test_offsets_point_through_markup_and_script(tokenizer):
+    text = '<p class="比赛">這場<b>比賽</b>結束&amp;</p>'
+    offsets = tokenizer(text, return_offsets_mapping=True, add_special_tokens=False)["offset_mapping"]
+    start, end = offsets[tokenizer.tokenize(text).index("比赛")]
+    assert text[start:end] == "比賽"
+    assert offsets[-1][0] == text.index("&")
+
+
+def test_a_title_is_simplified_and_joined_too(tokenizer):
+    assert round_trip(tokenizer, text_target="地 鐵 1 2 號 線 開 通") == "地铁12号线开通"
+
+
+@pytest.mark.parametrize("package", ["opencc", "markdown_it"])
+def test_a_saved_tokenizer_names_the_package_that_it_lacks(tokenizer, tmp_path, monkeypatch, package):
+    tokenizer.save_pretrained(tmp_path)
+    monkeypatch.setitem(sys.modules, package, None)
+    with pytest.raises(ImportError, match=package):
+        [check_imports(path) for path in get_relative_import_files(tmp_path / "tokenization_bilstm_attn.py")]
 
 
 def test_pickles(tokenizer, articles):
