@@ -18,6 +18,7 @@ import charset_normalizer
 STDIN = Path("-")
 MAX_LINE_CHARS = 64_000_000
 DATA_SUFFIXES = (".jsonl", ".ndjson", ".json", ".tsv", ".csv", ".txt", ".xlsx", ".parquet")
+PAGE_SUFFIXES = (".html", ".htm", ".md", ".markdown")  # one article each, whatever is in it
 READ_ERRORS = (OSError, EOFError, lzma.LZMAError, zlib.error)
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -47,7 +48,9 @@ def format_suffix(path: Path) -> str:
 def is_hub_id(path: str | Path) -> bool:
     """`you/name`, unless it looks like a mistyped path, which must not be sent to the hub."""
     path = Path(path)
-    is_file = format_suffix(path) in (*DATA_SUFFIXES, ".vec", ".word") or path.suffix.lower() in _OPENERS
+    is_file = (
+        format_suffix(path) in (*DATA_SUFFIXES, *PAGE_SUFFIXES, ".vec", ".word") or path.suffix.lower() in _OPENERS
+    )
     return bool(re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", path.as_posix())) and not is_file and not path.parent.exists()
 
 

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from .cnews import is_cnews, read_cnews
-from .files import DATA_SUFFIXES, InputError, format_suffix, is_hub_id, name_of, read_blocks
+from .files import DATA_SUFFIXES, PAGE_SUFFIXES, InputError, format_suffix, is_hub_id, name_of, read_blocks
 from .json_records import is_json, read_json
 from .lcsts import is_lcsts, read_lcsts
 from .rows import DEFAULT_OPTIONS, ReadOptions, Row, fill, listed
@@ -48,7 +48,8 @@ def read_file(path: Path, options: ReadOptions, titled: bool) -> Iterator[Row]:
     name, rest = name_of(path), read_blocks(path, options.encoding)
     head = next(rest, "")
     blocks = chain([head], rest)
-    match options.format or detect_format(path, head, options):
+    known = options.format or ("text" if format_suffix(path) in PAGE_SUFFIXES else None)
+    match known or detect_format(path, head, options):
         case "json":
             return read_json(head, blocks, name)
         case "lcsts":
@@ -59,8 +60,8 @@ def read_file(path: Path, options: ReadOptions, titled: bool) -> Iterator[Row]:
             return read_semeval(blocks, name)
         case "lines":
             return read_lines(blocks, name)
-        case "text" if options.format or not titled:
-            return read_one(head, blocks, name, certain=bool(options.format))
+        case "text" if known or not titled:
+            return read_one(head, blocks, name, certain=bool(known))
     return read_table(head, blocks, name, options)
 
 
@@ -80,11 +81,12 @@ def _folder_splits(folder: Path, options: ReadOptions, titled: bool) -> dict[str
                 raise InputError(f"{path}: the name fits more than one split ({', '.join(sorted(names))})")
             reader = partial(read_folder if path.is_dir() else read_file, path, options, titled)
             splits.setdefault(names.pop(), []).append(reader)
-    if splits and (titled or "train" in splits or len([*text_files(folder)]) <= sum(map(len, splits.values()))):
+    plain = (path for path in text_files(folder) if format_suffix(path) == ".txt")  # notes may lie beside splits
+    if splits and (titled or "train" in splits or len([*plain]) <= sum(map(len, splits.values()))):
         return splits
     if not any(text_files(folder)):
         found = listed(path.name for path in entries)
-        raise InputError(f"{folder}: no splits, such as train.jsonl, and no .txt files (found {found})")
+        raise InputError(f"{folder}: no splits, such as train.jsonl, and no .txt, .html or .md files (found {found})")
     return {WHOLE: [partial(read_folder, folder, options, titled)]}
 
 

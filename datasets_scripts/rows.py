@@ -17,7 +17,7 @@ _ROLES = {
 }
 # The first of each wins; among the others, two at once are ambiguous.
 _NAMES = {
-    "title": ("title", "headline", "summary", "标题"),
+    "title": ("title", "headline", "summary", "summarization", "标题"),
     "article": ("article", "content", "text", "body", "abstract", "正文", "内容"),
     "label": ("label", "labels", "category", "class", "sentiment", "relation", "topic", "标签", "类别", "分类"),
     "text": ("text", "article", "content", "body", "sentence", "review", "正文", "内容", "文本", "句子", "评论"),

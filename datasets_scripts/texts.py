@@ -1,4 +1,4 @@
-"""Plain text: one article a file, one a line, or a folder of files as in THUCNews."""
+"""Text, plain or marked up: one article a file, one a line, or a folder of files as in THUCNews."""
 
 import logging
 import re
@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from .cnews import CATEGORIES, other_category
-from .files import InputError, format_suffix, joined, numbered_lines, read_text
+from .files import PAGE_SUFFIXES, InputError, format_suffix, joined, numbered_lines, read_text
 from .rows import ReadOptions, Row
 
 logger = logging.getLogger(__name__)
 
 _UNLABELLED = "unsup"  # in aclImdb
+_ABOUT_A_FOLDER = ("README", "LICENSE", "CHANGELOG")
 _LONGEST_TITLE = 100
 _MOST_PARAGRAPHS = 300
 _LONGEST_PARAGRAPH = 400  # on average
@@ -39,10 +40,15 @@ def read_one(head: str, blocks: Iterable[str], name: str, certain: bool) -> Iter
     yield Row(name, {"article": joined(blocks, name)})
 
 
+def _is_article(path: Path) -> bool:
+    suffix = format_suffix(path)
+    return suffix == ".txt" or (suffix in PAGE_SUFFIXES and not path.name.upper().startswith(_ABOUT_A_FOLDER))
+
+
 def text_files(folder: Path) -> Iterator[Path]:
     """Those in it and one level down."""
     found = (path for pattern in ("[!.]*", "[!.]*/[!.]*") for path in folder.glob(pattern))
-    return (path for path in found if format_suffix(path) == ".txt" and path.is_file())
+    return (path for path in found if _is_article(path) and path.is_file())
 
 
 def _natural_order(path: Path) -> str:
@@ -69,6 +75,6 @@ def read_folder(folder: Path, options: ReadOptions, titled: bool) -> Iterator[Ro
             fields |= {} if skipped else {"label": label}
         elif titled or label in CATEGORIES:
             title, _, article = text.strip().partition("\n")
-            is_title = len(title) <= _LONGEST_TITLE and "。" not in title
+            is_title = len(title) <= _LONGEST_TITLE and "。" not in title and not title.startswith(("<", "---"))
             fields["title"], text = (title, article) if is_title else ("", text)
         yield Row(str(path), fields | {options.word_for("article"): text}, fault)

@@ -272,3 +272,23 @@ def test_rows_that_are_also_in_validation_or_test_are_dropped(tmp_path, caplog):
     with caplog.at_level(logging.INFO):
         assert load_corpus([tmp_path])["train"].to_list() == rows[2:]
     assert "dropped 2 training rows" in caplog.text
+
+
+def test_a_page_is_one_article_alone_or_in_a_folder(tmp_path):
+    pages = {"1.html": "<p>夺冠。</p>\n" * 400, "2.HTM": "<td>甲</td>\t<td>乙</td>\n" * 3, "3.md": "[夺冠](/a)。"}
+    for name, text in (pages | {"README.md": "说明"}).items():
+        (tmp_path / name).write_text(text, "utf-8")
+    assert [row.article for row in read_rows(tmp_path)] == list(pages.values())
+    assert [row.article for name in pages for row in read_rows(tmp_path / name)] == list(pages.values())
+
+
+def test_notes_beside_a_split_are_not_articles(tmp_path):
+    write_jsonl(tmp_path / "test.jsonl", ROWS)
+    for name in ("notes.md", "report.html"):
+        (tmp_path / name).write_text("说明", "utf-8")
+    assert [row.article for row in read_rows(tmp_path)] == [row["article"] for row in ROWS]
+
+
+def test_nlpcc_calls_its_title_a_summarization(tmp_path):
+    write_jsonl(tmp_path / "a.jsonl", [{"summarization": "夺冠", "article": "青川队夺冠。"}])
+    assert load_split(tmp_path / "a.jsonl")["title"] == ["夺冠"]
