@@ -1,7 +1,6 @@
 """The rules, applied token by token to a headline being written."""
 
 import codecs
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,15 +8,21 @@ import torch
 from torch import Tensor
 from transformers import LogitsProcessor
 
+from .figures import LONGEST_TAIL, figure_spans
 from .rules import PAUSES, Rules
 
 DEAD_END = -1e4  # the score for stopping where no token is allowed
-_OPEN_FIGURE = re.compile(r"[0-9A-Za-z.,:：比\- ]*")
 
 
 class Draft(NamedTuple):
     text: str = ""
     pending: bytes = b""  # the start of a character that is spelt in bytes
+
+
+def _without_last_figure(article: str) -> str:
+    """Truncation may have made 20 out of 2022, or 20万 out of 20万亿."""
+    doubtful = (start for start, end in figure_spans(article) if end > len(article) - LONGEST_TAIL)
+    return article[: next(doubtful, len(article))]
 
 
 class Guard:
@@ -36,8 +41,8 @@ class Guard:
         self.prefix_ids = list(prefix_ids)
         self.opening = self.spell(prefix_ids)
         article = self.spell(article_ids).text
-        if truncated and (tail := _OPEN_FIGURE.match(article[::-1])):
-            article = article[: len(article) - tail.end()]  # the cut may have made 20 out of 2022
+        if truncated:
+            article = _without_last_figure(article)
         self._rules = Rules(f"{article}\n{self.opening.text}")  # what the user gives counts as true
 
     def spell(self, ids: Sequence[int]) -> Draft:
