@@ -18,7 +18,7 @@ lint: $(INSTALLED)
 
 # Retrains the bundled model. DATA holds the folders that model_card.md lists.
 model: $(INSTALLED)
-	PATH="$(CURDIR)/$(BIN):$$PATH" bash benchmarks/train_bundled.sh "$(DATA)"
+	PATH="$(CURDIR)/$(BIN):$$PATH" bash benchmarks/bundled/train.sh "$(DATA)"
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

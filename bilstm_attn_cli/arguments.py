@@ -64,7 +64,13 @@ def _add_reading(parser: argparse.ArgumentParser, titled: bool) -> None:
         )
 
 
+def _add_style(parser: argparse.ArgumentParser) -> None:
+    meaning = "cut headlines from the article's own words, or write them freely (default: the model's own, else cut)"
+    parser.add_argument("--style", choices=["cut", "free"], help=meaning)
+
+
 def _add_writing(parser: argparse.ArgumentParser) -> None:
+    _add_style(parser)
     add = parser.add_argument
     add("--max-chars", type=_between(int, 1, 10_000), metavar="N", help="at most N characters")
     add("--prefix", default="", metavar="TEXT", help="open each headline with TEXT")
@@ -100,6 +106,9 @@ def _add_predict(parser: argparse.ArgumentParser) -> None:
 def _add_train(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--data", required=True, action="append", type=Path, metavar="PATH", help=f"{_SOURCE}; repeatable")
+    meaning = "a source whose titles are stretches of their articles, to teach the cut style; repeatable"
+    add("--cuts", action="append", default=[], type=Path, metavar="PATH", help=meaning)
+    _add_style(parser)
     add("--output-dir", required=True, type=Path, metavar="DIR", help="where the best model is saved")
     add("--from", dest="start_from", metavar="MODEL", help="fine-tune this model folder or hub id, or `bundled`")
     add("--revision", help="the hub model's branch, tag or commit")
@@ -129,6 +138,7 @@ def _add_evaluate(parser: argparse.ArgumentParser) -> None:
     add("--data", required=True, action="append", type=Path, metavar="PATH", help=f"{_SOURCE}; repeatable")
     add("--split", default="test", help="which split, where there are splits (default: test)")
     _add_model(parser, ("--predictions", "score these headlines, one a line, instead of a model's"))
+    _add_style(parser)
     add("--unit", choices=["char", "word"], default="char", help="count characters (default) or jieba words")
     add("--json", action="store_true", help="print the report as JSON")
     add(

@@ -57,7 +57,7 @@ def generate(args: Namespace) -> int:
     check_task(args, ["headlines"])
     rows, writer = open_rows(args, args.files or [STDIN]), _writer(args)
     write: Any = partial(writer.suggest, num=args.num) if args.num else writer.write
-    work = partial(write, max_chars=args.max_chars, prefix=args.prefix)
+    work = partial(write, max_chars=args.max_chars, prefix=args.prefix, style=args.style)
     return _stream(args, rows, work, results.headline_text, results.headline_columns)
 
 
@@ -92,6 +92,10 @@ def train(args: Namespace) -> None:
     recipe = Recipe.load(args.recipe or "default")
     if args.freeze_vectors is not None and recipe.task != "forecasting":
         recipe.freeze_vectors = args.freeze_vectors
+    if args.style:
+        if recipe.task != "headlines":
+            raise InputError(f"--style is for headlines, and the recipe for {recipe.task}")
+        recipe.style = args.style
     if args.horizon:
         if recipe.task != "forecasting" or args.start_from:
             raise InputError("--horizon is for a new forecaster, as with --recipe forecast")
@@ -102,6 +106,7 @@ def train(args: Namespace) -> None:
         args.data,
         args.output_dir,
         recipe,
+        cuts=args.cuts,
         start_from=args.start_from,
         revision=args.revision,
         vectors=args.vectors,

@@ -39,7 +39,8 @@ def _headlines(args: Namespace) -> None:
 
     if not headlines:
         writer: Any = open_model(args)
-        headlines = [one or "" for one in results_for_scoring(writer, partial(writer.write, check=False), articles)]
+        write = partial(writer.write, check=False, style=args.style)
+        headlines = [one or "" for one in results_for_scoring(writer, write, articles)]
     report = build_report(headlines, titles, articles, args.unit)
     if _show(args, report, format_report) and args.report:
         write_report_page(args.report, report, headlines, titles, articles)
@@ -83,6 +84,6 @@ def _forecasting(args: Namespace) -> None:
 def evaluate(args: Namespace) -> None:
     for output in filter(None, [args.report, args.plot]):
         check_target(output, [*args.data, *filter(None, [args.predictions])])
-    check_task(args, ["headlines"], "report")
+    check_task(args, ["headlines"], "report", "style")
     check_task(args, ["classification", "forecasting"], "plot")
     {"headlines": _headlines, "classification": _classification, "forecasting": _forecasting}[task_of(args)](args)

@@ -5,6 +5,7 @@ import random
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 from uuid import uuid4
 
 import pyarrow
@@ -21,6 +22,12 @@ Pairs = list[tuple[str, str]]
 _HELD_OUT_SHARE = 0.05
 _HELD_OUT_MOST = 500
 _CHUNK = 5000
+
+
+class _Source(NamedTuple):
+    train: Pairs
+    validation: Pairs
+    test: list[str]  # articles
 
 
 def _usable(rows: Iterable[Row], name: str, options: ReadOptions) -> Pairs:
@@ -75,8 +82,7 @@ def _hold_out(pairs: Pairs, seed: int, path: Path) -> tuple[Pairs, Pairs]:
     return [pair for pair in pairs if pair[1] not in held], [pair for pair in pairs if pair[1] in held]
 
 
-def _load_source(path: Path, seed: int, options: ReadOptions) -> tuple[Pairs, Pairs, list[str]]:
-    """Its training and validation pairs, and its test articles."""
+def _load_source(path: Path, seed: int, options: ReadOptions) -> _Source:
     splits = find_splits(path, options, titled=True)
 
     def load(split: str) -> Pairs:
@@ -86,22 +92,13 @@ def _load_source(path: Path, seed: int, options: ReadOptions) -> tuple[Pairs, Pa
     train = load("train")
     train, validation = (train, load("validation")) if "validation" in splits else _hold_out(train, seed, path)
     test = [row.article for row in split_rows(path, splits, "test", options, False)] if "test" in splits else []
-    return train, validation, test
+    return _Source(train, validation, test)
 
 
-def load_corpus(paths: Sequence[str | Path], seed: int = 0, options: ReadOptions = DEFAULT_OPTIONS) -> DatasetDict:
-    """`train` and `validation`. A source with no validation split gives up 5% of its rows.
-
-    A source given twice counts twice in training, but once in validation.
-    """
-    distinct = {Path(path).resolve(): Path(path) for path in paths}
-    sources = {whole: _load_source(path, seed, options) for whole, path in distinct.items()}
-    validation = [pair for _, pairs, _ in sources.values() for pair in pairs]
-    unseen = {_key(article) for _, article in validation}
-    unseen.update(_key(article) for _, _, test in sources.values() for article in test)
+def _training_pairs(paths: Sequence[str | Path], sources: dict[Path, _Source], unseen: set[int]) -> Pairs:
     train: Pairs = []
     for path in paths:
-        pairs = sources[Path(path).resolve()][0]
+        pairs = sources[Path(path).resolve()].train
         train += (kept := [pair for pair in pairs if _key(pair[1]) not in unseen])
         if len(kept) < len(pairs):
             logger.info(
@@ -109,4 +106,27 @@ def load_corpus(paths: Sequence[str | Path], seed: int = 0, options: ReadOptions
             )
     if not train:
         raise InputError(f"{paths[0]}: every training row also occurs in validation or test")
-    return DatasetDict(train=_dataset(train, options), validation=_dataset(validation, options))
+    return train
+
+
+def load_corpora(groups: Sequence[Sequence[str | Path]], seed: int, options: ReadOptions) -> list[DatasetDict]:
+    """A corpus for each group of sources. None trains on an article that any of them holds out."""
+    distinct = [{Path(path).resolve(): Path(path) for path in paths} for paths in groups]
+    sources = {whole: _load_source(path, seed, options) for some in distinct for whole, path in some.items()}
+    unseen = {_key(article) for source in sources.values() for _, article in source.validation}
+    unseen.update(_key(article) for source in sources.values() for article in source.test)
+    return [
+        DatasetDict(
+            train=_dataset(_training_pairs(paths, sources, unseen), options),
+            validation=_dataset([pair for whole in some for pair in sources[whole].validation], options),
+        )
+        for paths, some in zip(groups, distinct, strict=True)
+    ]
+
+
+def load_corpus(paths: Sequence[str | Path], seed: int = 0, options: ReadOptions = DEFAULT_OPTIONS) -> DatasetDict:
+    """`train` and `validation`. A source with no validation split gives up 5% of its rows.
+
+    A source given twice counts twice in training, but once in validation.
+    """
+    return load_corpora([paths], seed, options)[0]

@@ -57,12 +57,14 @@ def finish(
     at_least: int = 0,
 ) -> list[list[Candidate]]:
     """Make each headline end properly. Pass `encoded` if they were written to a character limit."""
-    found = [[guard.settle(ids, at_least) for ids in some] for guard, some in zip(guards, found, strict=True)]
+    found = [
+        [guard.own or guard.settle(ids, at_least) for ids in some] for guard, some in zip(guards, found, strict=True)
+    ]
     if encoded is None:
         return [[Candidate(ids) for ids in some] for some in found]
     chances = _chances_of_stopping(model, encoded, guards, found)
     return [
-        [_complete_part(guard, *pair) for pair in zip(some, rows, strict=False)]
+        [Candidate(ids) if guard.own else _complete_part(guard, ids, row) for ids, row in zip(some, rows, strict=False)]
         for guard, some, rows in zip(guards, found, chances, strict=True)
     ]
 

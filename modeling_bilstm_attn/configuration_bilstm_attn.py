@@ -8,8 +8,10 @@ from .versions import SUPPORTED  # noqa: F401  # first, because an old release l
 from huggingface_hub.dataclasses import strict
 from transformers import PreTrainedConfig
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+STYLES = ("cut", "free")
 MAX_TOKEN_BYTES = 24
+NO_CUTS = "this model has the free style only; `train --from` it with --style cut adds the other"
 
 
 @strict
@@ -21,7 +23,7 @@ class BaseConfig(PreTrainedConfig):
         training_runs: The data, recipe and scores of each run of `train.py` that made the model, for its card.
     """
 
-    format_version: int = FORMAT_VERSION
+    format_version: int = 1
     training_runs: list[dict[str, Any]] | None = None
 
     def check(self, **choices: tuple[str, ...]) -> None:
@@ -54,11 +56,18 @@ class BiLstmAttnConfig(BaseConfig):
         token_dropout: Share of an article's distinct tokens whose embedding is hidden in training.
         max_source_length: Tokens of an article that training reads. Longer input works too.
         max_target_length: Tokens of a headline, with its end token.
+        headline_chars: An article of one sentence and at most this many characters is its own headline.
+            None means 30 for a `max_target_length` of 48, and in proportion.
+        style: How `generate()` writes unless it is told: `cut` or `free`.
+        has_cuts: Whether there is a cut decoder.
+        given_cuts: Whether it has learnt from given cuts, and so writes in their manner.
+        has_ranker: Whether there is a ranker, which chooses among the cuts and gives the chance that each is usable.
     """
 
     model_type = "bilstm-attn"
     keys_to_ignore_at_inference = ["cache"]  # noqa: RUF012
 
+    format_version: int = FORMAT_VERSION
     vocab_size: int = 12000
     output_vocab_size: int = 4096
     embedding_size: int = 128
@@ -72,6 +81,11 @@ class BiLstmAttnConfig(BaseConfig):
     token_dropout: float | int = 0.0
     max_source_length: int = 320
     max_target_length: int = 48
+    headline_chars: int | None = None
+    style: str = "free"
+    has_cuts: bool = False
+    given_cuts: bool = False
+    has_ranker: bool = False
 
     is_encoder_decoder: bool = True
     use_cache: bool = True
@@ -80,8 +94,16 @@ class BiLstmAttnConfig(BaseConfig):
     eos_token_id: int = 2
     bos_token_id: int = 1
 
+    @property
+    def longest_brief(self) -> int:
+        return self.max_target_length * 5 // 8 if self.headline_chars is None else self.headline_chars
+
     def validate_choices(self) -> None:
-        self.check(decoder_type=("copy", "classic"), attention_type=("dot", "additive"))
+        self.check(decoder_type=("copy", "classic"), attention_type=("dot", "additive"), style=STYLES)
+        if self.has_cuts and self.decoder_type == "classic":
+            raise ValueError("the classic design has the free style only")
+        if self.style == "cut" and not self.has_cuts:
+            raise ValueError(NO_CUTS)
 
 
 BiLstmAttnConfig.register_for_auto_class()

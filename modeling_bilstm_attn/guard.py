@@ -36,7 +36,9 @@ class Guard:
         eos: int,
         max_chars: int | None,
         truncated: bool,
+        own: Sequence[int] = (),
     ) -> None:
+        self.own = [*own, eos] if own else []  # all that may follow the prefix, if the article is a brief
         self.spellings, self._article_ids, self.eos, self._max_chars = spellings, article_ids, eos, max_chars
         self.prefix_ids = list(prefix_ids)
         self.opening = self.spell(prefix_ids)
@@ -119,10 +121,12 @@ class GuardProcessor(LogitsProcessor):
         for row, (ids, choices) in enumerate(zip(input_ids.tolist(), tokens.tolist(), strict=True)):
             guard = self._guards[row * len(self._guards) // len(scores)]
             draft, choices = guard.spell(ids), choices[: possible[row]]
-            if len(choices) > 1:  # a lone choice was forced by the caller
+            if guard.own:
+                choices = guard.own[len(ids) - len(guard.prefix_ids) :][:1]
+            elif len(choices) > 1:  # a lone choice was forced by the caller
                 choices = [token for token in choices if guard.extend(draft, token)]
             if choices:
-                allowed[row, choices] = scores[row, choices]
+                allowed[row, choices] = 0 if guard.own else scores[row, choices]
             else:
                 allowed[row, guard.eos] = DEAD_END
         return allowed

@@ -13,7 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 from .batching import in_batches
 from .choosing import consensus, finish
 from .cleaning import clean
-from .generation import make_guards, search_settings
+from .free_generation import make_guards, search_settings
 from .language import language_fault, main_script
 from .loading import TextPredictor
 from .modeling_bilstm_attn import IGNORED, BiLstmAttnForConditionalGeneration
@@ -97,9 +97,9 @@ class HeadlineWriter(TextPredictor):
     ) -> list[list[Suggestion]]:
         """Search again and again, each time steering away from the words already used."""
         model = self.model
-        guards = make_guards(model, ids, mask, None if prefix is None else prefix[:1], max_chars)
         config, _ = model._prepare_generation_config(None)  # type: ignore[misc]
-        settings = search_settings(config, len(guards[0].prefix_ids), max_chars)
+        guards = make_guards(model, ids, mask, None if prefix is None else prefix[:1], max_chars, config)
+        settings = search_settings(config, guards[0], max_chars)
         encoded = model.encoder(ids, mask)
         penalties = torch.zeros(len(ids), model.config.vocab_size, device=ids.device)
         chosen: list[dict[str, list[int]]] = [{} for _ in guards]

@@ -13,7 +13,9 @@ from transformers.modeling_outputs import Seq2SeqLMOutput
 
 from .card import Blurb
 from .classic_decoder import ClassicDecoder
-from .configuration_bilstm_attn import MAX_TOKEN_BYTES, BiLstmAttnConfig
+from .configuration_bilstm_attn import FORMAT_VERSION, MAX_TOKEN_BYTES, BiLstmAttnConfig
+from .cut_decoder import CutDecoder
+from .cuts import Vocabulary, vocabulary_of
 from .decoder import CopyDecoder, Prediction, Source, State, safe_log
 from .encoder import Encoder, EncoderOutput
 from .generation import generate
@@ -63,6 +65,7 @@ class BiLstmAttnForConditionalGeneration(BiLstmAttnPreTrainedModel, GenerationMi
         super().__init__(config)
         self.encoder = Encoder(config)
         self.decoder = self._new_decoder()
+        self.cut_decoder = CutDecoder(config) if config.has_cuts else None
         # Each token's UTF-8, so that generate() can check and measure its text without a tokenizer.
         self.register_buffer("spellings", torch.zeros(config.vocab_size, MAX_TOKEN_BYTES, dtype=torch.uint8))
         self.set_defaults()
@@ -114,10 +117,15 @@ class BiLstmAttnForConditionalGeneration(BiLstmAttnPreTrainedModel, GenerationMi
             shared = tuple(slice(min(sizes)) for sizes in zip(new.shape, old[name].shape, strict=True))
             new[shared] = old[name][shared]
 
+    def add_cut_decoder(self) -> None:
+        self.config.has_cuts, self.config.format_version = True, FORMAT_VERSION
+        self.cut_decoder = CutDecoder(self.config).apply(self._init_weights).to(self.encoder.embeddings.weight)
+
+    def vocabulary(self) -> Vocabulary:
+        return vocabulary_of(self.spellings.cpu().numpy().tobytes(), MAX_TOKEN_BYTES)
+
     def get_spellings(self) -> list[bytes]:
-        # numpy's byte strings drop their trailing zeros.
-        spellings: list[bytes] = self.spellings.cpu().numpy().view(f"S{MAX_TOKEN_BYTES}")[:, 0].tolist()
-        return spellings
+        return list(self.vocabulary().spellings)
 
     def set_spellings(self, spellings: Sequence[bytes]) -> None:
         """Give a new model `tokenizer.spellings()`. The guarantees and `max_chars` need them."""
@@ -204,17 +212,19 @@ class BiLstmAttnForConditionalGeneration(BiLstmAttnPreTrainedModel, GenerationMi
         inputs: Tensor | None = None,
         generation_config: GenerationConfig | None = None,
         *,
+        style: str | None = None,
         max_chars: int | None = None,
         guarantees: bool | None = None,
         **kwargs: Any,
     ) -> Any:
-        """As `GenerationMixin.generate`, with two more options.
+        """As `GenerationMixin.generate`, with three more options.
 
         Args:
+            style: `cut` or `free`. Defaults to the model's own, or to `free` if another option needs it.
             max_chars: Write a complete headline of at most this many characters.
             guarantees: Keep to the rules in `rules.py`. Defaults to the saved generation config, else to true.
         """
-        return generate(self, inputs, generation_config, max_chars, guarantees, kwargs)
+        return generate(self, inputs, generation_config, style, max_chars, guarantees, kwargs)
 
     @classmethod
     def _supports_default_dynamic_cache(cls) -> bool:

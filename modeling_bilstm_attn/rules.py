@@ -190,7 +190,7 @@ class Rules:
 
     def faults(self, text: str, start: int = 0, finished: bool = True) -> Iterator[str]:
         """The kinds of fault in `text[start:]`. An unfinished text may end in a figure or quotation still open."""
-        if self._repeats(text, start):
+        if self._repeats(text, start, finished):
             yield "repeat"
         if any(absent_names(text, self.article, start)):
             yield "name"
@@ -248,16 +248,26 @@ class Rules:
                 return False
         return bool(ends)
 
-    def _repeats(self, text: str, start: int) -> bool:
+    def _is_new(self, text: str, end: int) -> bool:
+        """Whether the pair before `end` is among four characters of the article that the text has not had yet."""
+        phrases = ((start, text[start : start + 4]) for start in range(max(0, end - 4), min(end - 1, len(text) - 3)))
+        return any(text.find(phrase) == start and phrase in self.article for start, phrase in phrases)
+
+    def _repeats(self, text: str, start: int, finished: bool) -> bool:
         """Two Chinese characters, or three of any kind that are not inside one figure, for the second time.
 
         A second sum may have the first one's unit: refused that, a search would write a wrong one.
+        In a finished text, they may be part of another phrase of the article: 南方电网发布《数字电网白皮书》.
         """
         for end in range(max(start + 1, 2), len(text) + 1):
             pair, triple = text[end - 2 : end], text[max(0, end - 3) : end]
             if pair[0] == pair[1] and not pair.isascii() and pair not in self.article:
                 return True
-            if text.find(pair, 0, end - 2) < 0 or ends_in_a_new_sum(text[:end]):
+            if (
+                text.find(pair, 0, end - 2) < 0
+                or ends_in_a_new_sum(text[:end])
+                or (finished and self._is_new(text, end))
+            ):
                 continue
             if pair.isalpha() and min(pair) >= "\u3400":
                 return True

@@ -15,23 +15,25 @@ _POOL = 64  # batches sorted together
 
 @dataclass
 class Batches(IterableDataset[Batch]):
-    """Every process draws the same order and takes its own share of the batches, from the `first` on."""
+    """Every process draws the same order. A step's batches are parts of one group, so none waits for another."""
 
     task: Task
     size: int
     seed: int
-    first: int = 0
+    first: int = 0  # step
+    rank: int = 0
     processes: int = 1
 
     def __iter__(self) -> Iterator[Batch]:
-        return map(self.task.collate, islice(self._groups(), self.first, None, self.processes))
+        for group in islice(self._groups(self.size * self.processes), self.first, None):
+            yield self.task.collate(group[self.rank % len(group) :: self.processes])
 
-    def _groups(self) -> Iterator[NDArray[np.int64]]:
+    def _groups(self, size: int) -> Iterator[NDArray[np.int64]]:
         rng, sizes = np.random.default_rng(self.seed), self.task.sizes
         while True:
             order, groups = rng.permutation(len(sizes)), []
-            for start in range(0, len(order), self.size * _POOL):
-                pool = order[start : start + self.size * _POOL]
+            for start in range(0, len(order), size * _POOL):
+                pool = order[start : start + size * _POOL]
                 pool = pool[sizes[pool].argsort(kind="stable")]
-                groups += [pool[i : i + self.size] for i in range(0, len(pool), self.size)]
+                groups += [pool[i : i + size] for i in range(0, len(pool), size)]
             yield from (groups[i] for i in rng.permutation(len(groups)))

@@ -18,11 +18,14 @@ from safetensors.numpy import load, save
 
 from datasets_scripts.output import replacing
 
+from ..processes import gather
+
 Arrays = dict[str, NDArray[Any]]
 
 _WORTH_KEEPING = 10_000_000  # bytes of text
 _MOST_ENTRIES = 6
-_CODE = ("cleaning.py", "configuration_bilstm_attn.py", "tokenization_bilstm_attn.py", "training/tasks/headlines.py")
+_CODE = ("*.py", "training/tasks/headline*.py")
+_LIBRARIES = ("markdown-it-py", "opencc", "rjieba")
 _digests: WeakKeyDictionary[Dataset, str] = WeakKeyDictionary()
 
 
@@ -41,12 +44,15 @@ def remember(rows: Dataset, settings: str, compute: Callable[[], Arrays]) -> Arr
     """`compute()`, which depends on nothing but `rows` and `settings`."""
     if rows.data.nbytes < _WORTH_KEEPING:
         return compute()
-    code = [(Path(__file__).parent.parent / name).read_bytes() for name in _CODE]
-    key = hashlib.sha256(repr((digest(rows), settings, code, version("rjieba"))).encode()).hexdigest()
+    code = [path.read_bytes() for pattern in _CODE for path in sorted(Path(__file__).parent.parent.glob(pattern))]
+    key = hashlib.sha256(repr((digest(rows), settings, code, [*map(version, _LIBRARIES)])).encode()).hexdigest()
     folder = Path(constants.HF_ASSETS_CACHE, "bilstm-attn")
+    kept = None
     with suppress(OSError, SafetensorError):
         os.utime(folder / key)
-        return load((folder / key).read_bytes())
+        kept = load((folder / key).read_bytes())
+    if all(gather(kept is not None)) and kept:  # the processes may compute it together
+        return kept
     arrays = compute()
     with suppress(OSError):  # a full or read-only cache only costs time
         folder.mkdir(0o700, parents=True, exist_ok=True)

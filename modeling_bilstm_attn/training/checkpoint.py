@@ -19,7 +19,7 @@ from .folder import CHECKPOINT, saving_to
 from .recipe import Recipe
 
 NOT_A_NUMBER = "the loss is no longer a number; lower the recipe's learning_rate. The best model so far is kept"
-FORMAT_VERSION = 2  # also raised when a built-in recipe changes, so that the same command still resumes
+FORMAT_VERSION = 3  # also raised when a built-in recipe changes, so that the same command still resumes
 
 _DAMAGE = (SafetensorError, ValueError, KeyError, TypeError)
 

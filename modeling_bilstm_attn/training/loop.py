@@ -119,8 +119,8 @@ class StageTrainer(Trainer):
         pace = _Pace(run, stage, steps, seconds, self._save_state)
         super().__init__(objective, args, callbacks=[pace], optimizers=(optimizer, LambdaLR(optimizer, lambda _: 1)))
         self.remove_callback(PrinterCallback)
-        first = progress.step * args.world_size + args.process_index
-        self._batches = Batches(run.task, size, args.seed + progress.stage, first, args.world_size)
+        seed = args.seed + progress.stage
+        self._batches = Batches(run.task, size, seed, progress.step, args.process_index, args.world_size)
         self._run, self._stage, self._objective, self._own_optimizer = run, stage, objective, optimizer
         self._seen, self._since = 0, time.monotonic()
         if progress.step:

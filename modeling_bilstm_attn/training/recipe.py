@@ -26,10 +26,11 @@ from ..modeling_forecaster import BiLstmAttnForecasterConfig
 _BUILT_IN = Path(__file__).parent / "recipes"
 # Each task's config, and the keys that not every task has.
 _TASKS: dict[str, tuple[type[BaseConfig], set[str]]] = {
-    "headlines": (BiLstmAttnConfig, {"generation", "objective", "first_window", "freeze_vectors"}),
+    "headlines": (BiLstmAttnConfig, {"generation", "style", "first_window", "freeze_vectors"}),
     "classification": (BiLstmAttnClassifierConfig, {"adversarial", "freeze_vectors"}),
     "forecasting": (BiLstmAttnForecasterConfig, set()),
 }
+_SET_BY_TRAINING = {"format_version", "style", "given_cuts", "has_ranker"}
 FOR_FINE_TUNING = {"headlines": "fine-tune", "classification": "classify", "forecasting": "forecast"}
 
 
@@ -38,7 +39,7 @@ class _Section(BaseModel):
 
 
 class Stage(_Section):
-    objective: Literal["likelihood", "rouge"] = "likelihood"
+    objective: Literal["likelihood"] = "likelihood"
     epochs: PositiveFloat
     min_steps: PositiveInt = 1
     time_share: PositiveFloat = 1
@@ -55,10 +56,18 @@ class Stage(_Section):
     validations: PositiveInt = 10
     patience: PositiveInt = 4
 
+    @field_validator("objective", mode="before")
+    @classmethod
+    def _is_not_rouge(cls, objective: Any) -> Any:
+        if objective == "rouge":
+            raise ValueError("the ROUGE stage is gone, because it made headlines false; delete this stage")
+        return objective
+
 
 class Recipe(_Section):
     task: Literal["headlines", "classification", "forecasting"] = "headlines"
     model: dict[str, Any] = {}
+    style: Literal["cut", "free"] | None = None
     generation: dict[str, Any] = {}
     freeze_vectors: bool = False
     mixed_precision: bool = True
@@ -67,7 +76,7 @@ class Recipe(_Section):
     @model_validator(mode="after")
     def _fits_its_task(self) -> Self:
         config, _ = _TASKS[self.task]
-        if unknown := self.model.keys() - config.__annotations__.keys():
+        if unknown := self.model.keys() - (config.__annotations__.keys() - _SET_BY_TRAINING):
             raise ValueError(f"model: unknown key {min(unknown)}")
         try:
             config(**self.model)

@@ -58,6 +58,7 @@ def train(
     output_dir: str | Path,
     recipe: Recipe,
     *,
+    cuts: Sequence[str | Path] = (),
     start_from: str | Path | None = None,
     revision: str | None = None,
     vectors: Sequence[str | Path] = (),
@@ -72,6 +73,8 @@ def train(
     check_free(folder, overwrite)
     if vectors and (start_from or recipe.task == "forecasting"):
         raise ValueError("--vectors is for a new model of text; one given with --from has its embeddings already")
+    if cuts and recipe.task != "headlines":
+        raise ValueError(f"--cuts is for headlines, and the recipe for {recipe.task}")
     if start_from and Path(start_from).resolve() == folder.resolve():
         raise ValueError(f"{folder}: this is the model to start from; choose another --output-dir")
     if tensorboard:
@@ -85,7 +88,7 @@ def train(
     earlier = open_any(start_from, revision) if start_from else None
     if earlier and earlier.task != recipe.task:
         raise ValueError(f"{start_from}: this model is for {earlier.task}, and the recipe for {recipe.task}")
-    task = TASKS[recipe.task](Request(data, replace(options, task=recipe.task), recipe, vectors, seed), earlier)
+    task = TASKS[recipe.task](Request(data, replace(options, task=recipe.task), recipe, vectors, seed, cuts), earlier)
     model = task.predictor.model.to(args.device)
     if recipe.freeze_vectors and (earlier or vectors):
         model.get_input_embeddings().requires_grad_(False)
@@ -101,6 +104,8 @@ def train(
         "starting weights": earlier and weights_digest(model),
     }
     names = {"data": dict(Counter(map(_public_name, data))), "vectors": [*map(_public_name, vectors)]}
+    if cuts:
+        names["cuts"] = dict(Counter(map(_public_name, cuts)))
     record: dict[str, Any] = names | {task.unit: len(task.sizes)} | settings
     with claim(folder, overwrite), signals.deferred() as received, logging_redirect_tqdm(), ExitStack() as stack:
         checkpoint = Checkpoint(folder, identity, started)

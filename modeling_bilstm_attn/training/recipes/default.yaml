@@ -2,7 +2,7 @@ task: headlines # or classification, or forecasting
 
 # Keys of BiLstmAttnConfig. With --from, the model's own are kept.
 model:
-  vocab_size: 9000 # at most; a small corpus gets fewer
+  vocab_size: 14000 # at most; a small corpus gets fewer
   output_vocab_size: 4096
   embedding_size: 160
   encoder_size: 128
@@ -11,7 +11,10 @@ model:
   attention_size: 96
   dropout: 0.25
   token_dropout: 0.15
-  max_source_length: 448
+  max_source_length: 384
+  has_cuts: true # false leaves out the cut decoder
+
+style: null # cut or free, saved with the model; by default cut, or with --from the model's own
 
 # Keys of transformers' GenerationConfig, saved with the model.
 generation:
@@ -22,10 +25,9 @@ mixed_precision: true # float16 on CUDA, and bfloat16 on a CPU that has it in ha
 
 # Each stage starts from the best model so far.
 stages:
-  - objective: likelihood # of the editors' titles
-    epochs: 11
+  - epochs: 11
     min_steps: 400 # a small corpus gets more epochs
-    time_share: 3 # of --max-minutes, against the other stages
+    time_share: 1 # of --max-minutes, against the other stages
     batch_size: 32 # for each process
     cuda_batch_size: 128 # in its place on a GPU
     first_window: 64 # tokens of each article at first; this grows to max_source_length
@@ -37,13 +39,3 @@ stages:
     max_grad_norm: 1.0 # 0 turns clipping off
     validations: 10 # evenly spaced
     patience: 4 # stop after this many that improve neither the scores nor the loss
-
-  - objective: rouge # of headlines that the model samples; about three times as slow
-    epochs: 2
-    min_steps: 300
-    time_share: 2
-    cuda_batch_size: 64
-    learning_rate: 0.0005
-    warmup_steps: 20
-    decay_share: 0.8
-    validations: 6

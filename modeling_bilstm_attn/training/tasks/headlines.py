@@ -5,7 +5,6 @@ import logging
 import math
 from collections.abc import Sequence
 from functools import partial
-from itertools import chain
 
 import numpy as np
 import torch
@@ -13,29 +12,30 @@ from datasets import Dataset
 from numpy.typing import NDArray
 from torch import nn
 
-from datasets_scripts.corpus import load_corpus
+from datasets_scripts.corpus import load_corpora
+from datasets_scripts.files import InputError
 
-from ...batching import SHAPE_STEP, Ids, padded
+from ...batching import SHAPE_STEP
 from ...configuration_bilstm_attn import BiLstmAttnConfig
 from ...evaluation.rouge import KINDS, rouge_scores
 from ...headlines import HeadlineWriter
-from ...modeling_bilstm_attn import IGNORED, BiLstmAttnForConditionalGeneration
+from ...modeling_bilstm_attn import BiLstmAttnForConditionalGeneration
 from ...processes import device, share
 from ...tokenization_bilstm_attn import BiLstmAttnTokenizer, choose_vocabulary
 from ..cache import Arrays, digest, remember
-from ..recipe import Stage
+from ..recipe import Recipe, Stage
 from ..vectors import fit_to_width, load_table, start_embeddings
-from .headline_objectives import OBJECTIVES, Likelihood
+from .headline_examples import Example, collate, given_cuts, tokenize
+from .headline_objectives import Likelihood, size_of
 from .task import Batch, Figures, Request, Task, validation_sample
 
 logger = logging.getLogger(__name__)
-
-Pair = tuple[Ids, Ids]  # article, title
 
 _VOCABULARY_ROWS = 60_000
 _WINDOW_GROWS_FOR = 0.85  # of a stage
 _SAMPLES = 2
 _BATCH = 32
+_USUAL_TITLES = 90  # percent
 
 
 def new_tokenizer(rows: Dataset, config: BiLstmAttnConfig) -> BiLstmAttnTokenizer:
@@ -49,8 +49,16 @@ def new_tokenizer(rows: Dataset, config: BiLstmAttnConfig) -> BiLstmAttnTokenize
     return BiLstmAttnTokenizer.from_tokens(tokens, config.max_source_length)
 
 
+def new_config(recipe: Recipe) -> BiLstmAttnConfig:
+    has_cuts = recipe.model.get("decoder_type") != "classic"
+    config = BiLstmAttnConfig(**{"has_cuts": has_cuts} | recipe.model)
+    config.style = "cut" if config.has_cuts else "free"
+    return config
+
+
 def _new_writer(request: Request, rows: Dataset) -> HeadlineWriter:
-    config = BiLstmAttnConfig(**request.recipe.model)
+    config = new_config(request.recipe)
+    config.headline_chars = int(np.percentile([*map(len, rows["title"][:_VOCABULARY_ROWS])], _USUAL_TITLES))
     tokenizer = new_tokenizer(rows, config)
     config.vocab_size = len(tokenizer)
     spellings = tokenizer.spellings()
@@ -64,44 +72,12 @@ def _new_writer(request: Request, rows: Dataset) -> HeadlineWriter:
     return HeadlineWriter(model, tokenizer)
 
 
-def _encode(rows: Dataset, tokenizer: BiLstmAttnTokenizer, column: str, limit: int) -> Arrays:
-    """All the ids end to end, and each text's length."""
-    chunks, truncated = [], 0
-    lengths: list[int] = []
-    for chunk in rows.select_columns(column).iter(1000):
-        texts = {"text_target" if column == "title" else "text": chunk[column]}
-        encoded = tokenizer(**texts, truncation=True, max_length=limit + 1)["input_ids"]
-        for ids in encoded:
-            if len(ids) > limit:
-                del ids[-2]  # the last is the end token
-                truncated += 1
-        lengths += map(len, encoded)
-        chunks.append(np.fromiter(chain.from_iterable(encoded), np.int32))
-    return {
-        column: np.concatenate(chunks),
-        f"{column} lengths": np.array(lengths),
-        f"{column} cut": np.array([truncated]),
-    }
-
-
-def tokenize(rows: Dataset, writer: HeadlineWriter) -> tuple[list[Pair], list[int]]:
-    """The pairs, and how many articles and titles were truncated."""
-    tokenizer = writer.tokenizer
-    limits = {"article": tokenizer.model_max_length, "title": writer.model.config.max_target_length}
-    arrays = remember(
-        rows,
-        repr((tokenizer.spellings(), tokenizer.truncation_side, limits)),
-        lambda: {
-            name: part for column in limits for name, part in _encode(rows, tokenizer, column, limits[column]).items()
-        },
-    )
-    articles, titles = (np.split(arrays[column], arrays[f"{column} lengths"].cumsum()[:-1]) for column in limits)
-    return list(zip(articles, titles, strict=True)), [int(arrays[f"{column} cut"][0]) for column in limits]
-
-
-def collate(pairs: Sequence[Pair]) -> Batch:
-    articles, titles = zip(*pairs, strict=True)
-    return {"input_ids": padded(articles, 0, SHAPE_STEP), "labels": padded(titles, IGNORED, 2)}
+def _set_style(model: BiLstmAttnForConditionalGeneration, request: Request) -> None:
+    if not model.cut_decoder and (request.recipe.style == "cut" or request.cuts):
+        if model.config.decoder_type == "classic":
+            raise ValueError("the classic design has the free style only")
+        model.add_cut_decoder()
+    model.config.style = request.recipe.style or ("cut" if request.cuts else model.config.style)
 
 
 class HeadlineTask(Task):
@@ -109,22 +85,33 @@ class HeadlineTask(Task):
     predictor: HeadlineWriter
 
     def __init__(self, request: Request, earlier: HeadlineWriter | None) -> None:
-        corpus = load_corpus(request.data, request.seed, request.options)
+        corpus, *cuts = load_corpora([*filter(None, [request.data, request.cuts])], request.seed, request.options)
         self.predictor = writer = earlier or _new_writer(request, corpus["train"])
+        config = writer.model.config
+        _set_style(writer.model, request)
         writer.model.generation_config.update(**request.recipe.generation, allow_custom_entries=True)
-        self._pairs, truncated = tokenize(corpus["train"], writer)
-        limits = writer.tokenizer.model_max_length, truncated[1], writer.model.config.max_target_length
-        logger.info("truncated: %d articles to %d tokens, %d titles to %d", truncated[0], *limits)
-        self.sizes = np.array([((len(one) - 1) // SHAPE_STEP << 32) + len(title) for one, title in self._pairs])
-        self.digests = [digest(rows) for rows in corpus.values()]
+        self.digests = [digest(rows) for some in (corpus, *cuts) for rows in some.values()]
 
+        self._examples, long_articles, long_titles = tokenize(corpus["train"], writer)
+        limits = writer.tokenizer.model_max_length, long_titles, config.max_target_length
+        logger.info("truncated: %d articles to %d tokens, %d titles to %d", long_articles, *limits)
         rows = validation_sample(corpus["validation"])
         self._articles, self._titles, self.validation_rows = rows["article"][:], rows["title"][:], len(rows)
-        pairs = sorted(tokenize(rows, writer)[0], key=lambda pair: len(pair[0]))
-        self._batches = [pairs[start : start + _BATCH] for start in range(0, len(pairs), _BATCH)]
+        held_out = tokenize(rows, writer).examples
+        if cuts:
+            if not (given := given_cuts(cuts[0]["train"], writer)):
+                raise InputError(f"{request.cuts[0]}: no title is a cut: five stretches of its article at most")
+            logger.info("%d of the %d titles given as cuts are cuts", len(given), len(cuts[0]["train"]))
+            self._examples += given
+            held_out += given_cuts(validation_sample(cuts[0]["validation"]), writer)
+            config.given_cuts = True
+
+        self.sizes = np.array([((len(one.article) - 1) // SHAPE_STEP << 32) + len(one.title) for one in self._examples])
+        held_out.sort(key=lambda one: len(one.article))
+        self._batches = [held_out[start : start + _BATCH] for start in range(0, len(held_out), _BATCH)]
 
     def collate(self, rows: NDArray[np.int64]) -> Batch:
-        return collate([self._pairs[row] for row in rows])
+        return collate([self._examples[row] for row in rows])
 
     def prepare(self, batch: Batch, stage: Stage, share: float) -> Batch:
         """An article's opening teaches a new model nearly as much as all of it, at a fraction of the cost."""
@@ -134,24 +121,29 @@ class HeadlineTask(Task):
         return batch | {"input_ids": batch["input_ids"][:, : math.ceil(window / SHAPE_STEP) * SHAPE_STEP]}
 
     def objective(self, stage: Stage) -> nn.Module:
-        return OBJECTIVES[stage.objective](self.predictor)
+        return Likelihood(self.predictor.model)
 
     def validate(self) -> tuple[float, Figures, list[str]]:
-        loss = sum(share(self._losses, self._batches)) / sum(len(title) for some in self._batches for _, title in some)
-        if not math.isfinite(loss):  # then a search would go astray
+        total, size = np.sum(share(self._losses, self._batches), 0).tolist()
+        if not math.isfinite(loss := total / size):  # then a search would go astray
             return loss, {}, []
-        headlines = share(partial(self.predictor.write, check=False), self._articles)
-        scores = dict(zip(KINDS, rouge_scores(headlines, self._titles).mean(0).tolist(), strict=True))
+        style = self.predictor.model.config.style
+        headlines, scores = self._score(style)
+        if style == "cut":
+            scores["free_rougeL"] = self._score("free")[1]["rougeL"]
         return loss, scores, list(map("{}    (editor: {})".format, headlines[:_SAMPLES], self._titles))
 
+    def _score(self, style: str) -> tuple[list[str], Figures]:
+        headlines = share(partial(self.predictor.write, check=False, style=style), self._articles)
+        return headlines, dict(zip(KINDS, rouge_scores(headlines, self._titles).mean(0).tolist(), strict=True))
+
     def merit(self, scores: Figures) -> float:
-        return sum(scores[kind] for kind in KINDS)
+        return sum(scores[kind] for kind in KINDS) / len(KINDS) + scores.get("free_rougeL", 0)
 
     @torch.no_grad()
-    def _losses(self, batches: Sequence[Sequence[Pair]]) -> list[float]:
-        objective = Likelihood(self.predictor).eval()
-        return [
-            float(objective(**{name: ids.to(device()) for name, ids in collate(pairs).items()})["loss"])
-            * sum(len(title) for _, title in pairs)
-            for pairs in batches
-        ]
+    def _losses(self, batches: Sequence[Sequence[Example]]) -> list[tuple[float, int]]:
+        objective, losses = Likelihood(self.predictor.model).eval(), []
+        for batch in map(collate, batches):
+            loss = objective(**{name: part.to(device()) for name, part in batch.items()})["loss"]
+            losses.append((float(loss) * (size := int(size_of(batch["labels"]))), size))
+        return losses

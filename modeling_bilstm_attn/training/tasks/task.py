@@ -27,6 +27,7 @@ class Request(NamedTuple):
     recipe: Recipe
     vectors: Sequence[str | Path]
     seed: int
+    cuts: Sequence[str | Path] = ()
 
 
 class Task(ABC):

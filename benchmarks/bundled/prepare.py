@@ -1,0 +1,28 @@
+"""Writes the sources that the bundled model needs beyond the data's own folders: `prepare.py DATA FOLDER`."""
+
+import json
+import random
+import sys
+from pathlib import Path
+
+from offsets import decode, rows_of
+
+BRIEFS = 50_000  # more would crowd out the full articles, whose news is harder to find
+
+
+def write(path: Path, records: list[dict[str, str]]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records), "utf-8")
+
+
+def pairs(rows: list) -> list[dict[str, str]]:
+    return [{"title": row.title, "article": row.article} for row in rows]
+
+
+if __name__ == "__main__":
+    data, folder = map(Path, sys.argv[1:])
+    write(folder / "briefs/train.jsonl", pairs(random.Random(0).sample(rows_of(data, "briefs", "train"), BRIEFS)))
+    write(folder / "briefs/validation.jsonl", pairs(rows_of(data, "briefs", "validation")))
+    more = decode(Path(__file__).with_name("cuts.txt"), data, "train")
+    write(folder / "cuts/train.jsonl", pairs(rows_of(data, "cuts", "train")) + more)
+    write(folder / "cuts/validation.jsonl", pairs(rows_of(data, "cuts", "validation")))
