@@ -125,7 +125,7 @@ def explain(args: Namespace) -> None:
     output = args.output or next(name for name in names if not name.exists())
     check_target(output, [args.file])
     check_task(args, ["headlines", "classification"])
-    check_task(args, ["headlines"], "headline", "max_chars", "prefix")
+    check_task(args, ["headlines"], "headline", "max_chars", "prefix", "style")
     is_picture = output.suffix.lower() == ".png"
     most = 1 if is_picture or args.headline else _MOST_EXPLAINED
     if len(rows := list(islice(open_rows(args, [args.file]), most + 1))) > most:
@@ -141,8 +141,9 @@ def explain(args: Namespace) -> None:
     if task_of(args) == "classification":
         explanations = [explain_label(predictor, text) for text in texts]
     else:
-        headlines = [args.headline] if args.headline else predictor.write(texts, args.max_chars, args.prefix, False)
-        explanations = [explain(predictor, *pair, args.max_chars) for pair in zip(texts, headlines, strict=True)]
+        options = {"max_chars": args.max_chars, "prefix": args.prefix, "style": args.style}
+        headlines = [args.headline] if args.headline else predictor.write(texts, check=False, **options)
+        explanations = [explain(predictor, *pair, **options) for pair in zip(texts, headlines, strict=True)]
     if is_picture:
         from modeling_bilstm_attn.views.plots import plot_heatmap
 

@@ -13,11 +13,12 @@ from transformers import (
 from .classifier import Classifier
 from .configuration_bilstm_attn import BiLstmAttnConfig
 from .forecaster import Forecaster
-from .headlines import HeadlineWriter, Suggestion
+from .headlines import HeadlineWriter
 from .loading import DEFAULT_MODEL
 from .modeling_bilstm_attn import BiLstmAttnForConditionalGeneration
 from .modeling_classifier import BiLstmAttnClassifierConfig, BiLstmAttnForSequenceClassification
 from .modeling_forecaster import BiLstmAttnForecasterConfig, BiLstmAttnForPrediction
+from .suggesting import Suggestion
 from .tokenization_bilstm_attn import BiLstmAttnTokenizer
 
 ROUGE = str(Path(__file__).parent / "evaluation" / "chinese_rouge.py")  # for evaluate.load

@@ -30,8 +30,7 @@ def make_cutter(
 def generate_cuts(model: "Model", request: Request) -> Any:
     assert request.ids is not None
     assert request.mask is not None
-    config, count = request.config, request.config.num_return_sequences
-    prefix = None if request.prefix is None else request.prefix.expand(len(request.ids), -1)
+    config, count, prefix = request.config, request.config.num_return_sequences, request.prefix
 
     def work(rows: list[int], ids: Tensor, mask: Tensor) -> list[list[Headline]]:
         cutter = make_cutter(model, ids, mask, None if prefix is None else prefix[rows], request.max_chars, config)

@@ -52,6 +52,8 @@ class Request(NamedTuple):
             ids, mask = encoded.input_ids, encoded.mask
         if ids is not None:
             mask = ids != model.config.pad_token_id if mask is None else mask.bool()
+            if (prefix := kwargs.get("decoder_input_ids")) is not None:
+                kwargs["decoder_input_ids"] = prefix.expand(len(ids), -1)
         if guarantees is None:
             guarantees = getattr(config, "guarantees", True) and bool(model.spellings.any())
         guarantees = guarantees and ids is not None

@@ -1,39 +1,32 @@
 """Articles in, headlines out, with what editors ask for: suggestions, a length limit, an opening."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from difflib import SequenceMatcher
-from functools import cached_property, partial
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 from .batching import in_batches
-from .choosing import consensus, finish
-from .cleaning import clean
-from .free_generation import make_guards, search_settings
+from .cleaning import clean, restore
+from .generation import check_style
 from .language import language_fault, main_script
 from .loading import TextPredictor
-from .modeling_bilstm_attn import IGNORED, BiLstmAttnForConditionalGeneration
-from .search import beam_search
+from .modeling_bilstm_attn import BiLstmAttnForConditionalGeneration
+from .suggesting import Suggestion, suggest_cuts, suggest_freely
 from .tokenization_bilstm_attn import BiLstmAttnTokenizer
 
 MAX_SUGGESTIONS = 20
 MAX_ARTICLE_CHARS = 2_000_000
 
-_REUSE_PENALTY = 0.5  # log-probability, for each earlier search that wrote the token
-_TOO_ALIKE = 0.7
 
-
-class Suggestion(NamedTuple):
-    headline: str
-    score: float  # the geometric mean of its tokens' probabilities, from 0 to 1
-
-
-def _alike(a: str, b: str) -> bool:
-    return a in b or b in a or SequenceMatcher(None, a, b).quick_ratio() > _TOO_ALIKE
+def _as_given(headline: str, article: str, prefix: str) -> str:
+    """In the article's own characters, and the prefix's, where the model read simplified ones."""
+    given, read = prefix.strip(), clean(prefix, is_article=False) if prefix else ""
+    if len(given) == len(read) and headline.startswith(read):
+        return given + restore(headline[len(read) :], article)
+    return restore(headline, article)
 
 
 @dataclass(repr=False)
@@ -73,71 +66,48 @@ class HeadlineWriter(TextPredictor):
 
         With `check`, an article that has an `objection` is a `ValueError`.
         """
-        headlines = []
-        for batch in self._batches(articles, check):
-            opening = self._prefix(prefix, batch)
-            ids = self.model.generate(**batch, max_chars=max_chars, decoder_input_ids=opening, **options)
-            headlines += self.tokenizer.batch_decode(ids, skip_special_tokens=True)
+        headlines, opening = [], self.prefix_ids(prefix)
+        for chunk in self._chunks(articles, check):
+            ids = self.model.generate(**self._encode(chunk), max_chars=max_chars, decoder_input_ids=opening, **options)
+            texts = self.tokenizer.batch_decode(ids, skip_special_tokens=True)
+            each = len(texts) // len(chunk)
+            headlines += [_as_given(text, chunk[index // each], prefix) for index, text in enumerate(texts)]
         return headlines
 
     def suggest(
-        self, articles: Iterable[str], num: int = 5, max_chars: int | None = None, prefix: str = "", check: bool = True
+        self,
+        articles: Iterable[str],
+        num: int = 5,
+        max_chars: int | None = None,
+        prefix: str = "",
+        check: bool = True,
+        style: str | None = None,
     ) -> list[list[Suggestion]]:
         """For each article, `num` headlines that differ from one another, best first; fewer if it has no more."""
         if not 1 <= num <= MAX_SUGGESTIONS:
             raise ValueError(f"num must be from 1 to {MAX_SUGGESTIONS}")
-        results: list[list[Suggestion]] = []
-        for batch in self._batches(articles, check):
-            work = partial(self._suggest, num, max_chars, self._prefix(prefix, batch))
-            results += in_batches(batch["input_ids"], batch["attention_mask"].bool(), work)
+        suggest = suggest_cuts if check_style(self.model, style) == "cut" else suggest_freely
+        results, opening = [], self.prefix_ids(prefix)
+
+        def work(_rows: list[int], ids: Tensor, mask: Tensor) -> list[list[Suggestion]]:
+            return suggest(self.model, ids, mask, num, opening, max_chars)
+
+        for chunk in self._chunks(articles, check):
+            batch = self._encode(chunk)
+            for article, some in zip(
+                chunk, in_batches(batch.input_ids, batch.attention_mask.bool(), work), strict=True
+            ):
+                results.append([Suggestion(_as_given(text, article, prefix), score) for text, score in some])
         return results
 
-    def _suggest(
-        self, num: int, max_chars: int | None, prefix: Tensor | None, _rows: list[int], ids: Tensor, mask: Tensor
-    ) -> list[list[Suggestion]]:
-        """Search again and again, each time steering away from the words already used."""
-        model = self.model
-        config, _ = model._prepare_generation_config(None)  # type: ignore[misc]
-        guards = make_guards(model, ids, mask, None if prefix is None else prefix[:1], max_chars, config)
-        settings = search_settings(config, guards[0], max_chars)
-        encoded = model.encoder(ids, mask)
-        penalties = torch.zeros(len(ids), model.config.vocab_size, device=ids.device)
-        chosen: list[dict[str, list[int]]] = [{} for _ in guards]
-        for _ in range(3 * num):
-            found = beam_search(model, encoded, guards, settings, penalties)
-            for row, candidates in enumerate(finish(model, encoded if max_chars else None, guards, found)):
-                best = candidates[consensus(guards[row], candidates)]
-                penalties[row, best.ids[:-1]] += _REUSE_PENALTY
-                for headline, _ in [best, *candidates] if len(chosen[row]) < num else []:
-                    text = guards[row].spell(headline).text
-                    if not any(_alike(text, other) for other in chosen[row]):
-                        chosen[row][text] = headline
-                        break
-            if min(map(len, chosen)) == num:
-                break
+    def _encode(self, articles: list[str]) -> Any:
+        return self.tokenizer(articles, padding=True, truncation=True, return_tensors="pt").to(self.model.device)
 
-        start = len(guards[0].prefix_ids) - 1
-        rows = [
-            torch.tensor(guard.prefix_ids[1:] + headline, dtype=torch.long)
-            for guard, some in zip(guards, chosen, strict=True)
-            for headline in [*some.values(), *[[]] * (num - len(some))]
-        ]
-        labels = pad_sequence(rows, batch_first=True, padding_value=IGNORED).view(len(ids), num, -1).to(ids.device)
-        totals = model.log_probabilities(labels, model.start(encoded, num, max_chars))[..., start:].sum(-1)
-        scores = (totals / (labels[..., start:] != IGNORED).sum(-1)).exp().tolist()
-        return [
-            sorted(map(Suggestion, [guard.opening.text + text for text in some], row), key=lambda one: -one.score)
-            for guard, some, row in zip(guards, chosen, scores, strict=True)
-        ]
-
-    def _batches(self, articles: Iterable[str], check: bool) -> Iterator[Any]:
-        for chunk in self._chunks(articles, check):
-            yield self.tokenizer(chunk, padding=True, truncation=True, return_tensors="pt").to(self.model.device)
-
-    def _prefix(self, prefix: str, batch: Any) -> Tensor | None:
+    def prefix_ids(self, prefix: str) -> Tensor | None:
+        """[1, T], for `decoder_input_ids`."""
         if not prefix.strip():
             return None
         ids = self.tokenizer(text_target=prefix, add_special_tokens=False)["input_ids"]
         if prefix[-1].isspace():  # cleaning would drop it
             ids.append(self.tokenizer.convert_tokens_to_ids(" "))
-        return torch.tensor([ids] * len(batch["input_ids"]), device=self.model.device)
+        return torch.tensor([ids], device=self.model.device)

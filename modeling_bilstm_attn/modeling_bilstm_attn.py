@@ -1,5 +1,6 @@
 """The headline model. Shapes: B articles, K headlines for each, T steps, S positions, V vocab_size."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -23,6 +24,8 @@ from .saving import BiLstmAttnPreTrainedModel
 
 if TYPE_CHECKING:  # transformers copies the files named like this into a saved folder; importing it would take seconds
     from .pipeline import SummarizationPipeline  # noqa: F401
+
+logger = logging.getLogger(__name__)
 
 IGNORED = -100
 NO_LIMIT = 1_000_000
@@ -55,7 +58,10 @@ class DecoderCache:
 
 
 class BiLstmAttnForConditionalGeneration(BiLstmAttnPreTrainedModel, GenerationMixin):
-    """A BiLSTM encoder and an attention LSTM decoder. Its logits are log-probabilities."""
+    """A BiLSTM encoder and an attention LSTM decoder for each style.
+
+    `forward` is the free style's. Its logits are log-probabilities.
+    """
 
     config: BiLstmAttnConfig
     config_class = BiLstmAttnConfig
@@ -93,10 +99,10 @@ class BiLstmAttnForConditionalGeneration(BiLstmAttnPreTrainedModel, GenerationMi
         return Blurb(
             "summarization",
             f"Writes headlines from an article's first {self.config.max_source_length} tokens. A headline can be wrong "
-            "about who did what, so treat each as a draft. It also needs `pip install rjieba`.",
+            "about who did what, so treat each as a draft. It also needs `pip install rjieba opencc markdown-it-py`.",
             "from transformers import pipeline\n\n"
             'print(pipeline("summarization", model="{repo}", trust_remote_code=True)(article))',
-            {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L"},
+            {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L", "free_rougeL": "ROUGE-L (free style)"},
             "F1 over characters",
             language="zh",
         )
@@ -190,6 +196,7 @@ class BiLstmAttnForConditionalGeneration(BiLstmAttnPreTrainedModel, GenerationMi
 
         loss = None
         if labels is not None:
+            self._follow_what_is_taught()
             labels = labels.masked_fill(labels == self.config.pad_token_id, IGNORED).flatten()
             loss = F.nll_loss(logits.flatten(0, 1), labels, reduction="sum") / (labels != IGNORED).sum().clamp(min=1)
 
@@ -205,6 +212,12 @@ class BiLstmAttnForConditionalGeneration(BiLstmAttnPreTrainedModel, GenerationMi
             encoder_hidden_states=encoder_outputs.hidden_states,
         )
         return output.to_tuple() if return_dict is False else output
+
+    def _follow_what_is_taught(self) -> None:
+        """This loss moves the encoder away from the cut decoder, which would go on writing ever worse."""
+        if self.training and torch.is_grad_enabled() and self.config.style == "cut":
+            logger.warning("training on `labels` teaches the free style only, so this model now writes in that style")
+            self.config.style = "free"
 
     @torch.no_grad()
     def generate(

@@ -22,7 +22,7 @@ def _article(item: Any) -> Any:
 
 
 class SummarizationPipeline(Pipeline):
-    """Takes `max_chars`, `prefix` and the options of `generate()`. It batches by itself."""
+    """Takes `style`, `max_chars`, `prefix` and the options of `generate()`. It batches by itself."""
 
     _load_tokenizer: Any = True
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False  # type: ignore[assignment]

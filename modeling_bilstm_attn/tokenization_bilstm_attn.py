@@ -3,7 +3,7 @@
 import re
 import string
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate, chain
 from typing import Any, Self
@@ -112,6 +112,13 @@ class BiLstmAttnTokenizer(TokenizersBackend):
         backend.post_processor = processors.TemplateProcessing(single=f"$A {EOS}", special_tokens=[(EOS, vocab[EOS])])
         return cls(
             tokenizer_object=backend, pad_token=PAD, bos_token=BOS, eos_token=EOS, model_max_length=model_max_length
+        )
+
+    @classmethod
+    def from_spellings(cls, spellings: Sequence[bytes], model_max_length: int) -> Self:
+        """The tokenizer that `train` made, given its `spellings()`."""
+        return cls.from_tokens(
+            [PAD, BOS, EOS, *map(bytes.decode, spellings[3 : -len(_BYTES)]), *_BYTES], model_max_length
         )
 
     def spellings(self) -> list[bytes]:

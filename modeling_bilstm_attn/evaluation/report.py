@@ -23,9 +23,8 @@ _EXTREMES = 15
 
 
 def _count_faults(headlines: Sequence[str], articles: Sequence[Rules]) -> dict[str, int]:
-    counts = Counter(
-        fault for text, rules in zip(headlines, articles, strict=True) for fault in set(rules.faults(text))
-    )
+    texts = (clean(headline, is_article=False) for headline in headlines)
+    counts = Counter(fault for text, rules in zip(texts, articles, strict=True) for fault in set(rules.faults(text)))
     return {fault: counts[fault] for fault in FAULTS}
 
 
@@ -61,7 +60,7 @@ def build_report(
         "lead": {kind: lead[kind] for kind in KINDS},
         "by_length": _by_length(rouge_scores(headlines, titles, unit), rules),
         "faults": _count_faults(headlines, rules),
-        "editors_faults": _count_faults([clean(title, is_article=False) for title in titles], rules),
+        "editors_faults": _count_faults(titles, rules),
     }
 
 

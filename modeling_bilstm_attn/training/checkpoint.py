@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -16,11 +16,13 @@ from datasets_scripts.output import replacing
 
 from ..processes import on_first
 from .folder import CHECKPOINT, saving_to
+from .migration import migrate_state, migrate_tensors
 from .recipe import Recipe
 
 NOT_A_NUMBER = "the loss is no longer a number; lower the recipe's learning_rate. The best model so far is kept"
 FORMAT_VERSION = 3  # also raised when a built-in recipe changes, so that the same command still resumes
 
+_WITH_CUTS = 3
 _DAMAGE = (SafetensorError, ValueError, KeyError, TypeError)
 
 Tensors = dict[str, Tensor]
@@ -52,18 +54,30 @@ def part(prefix: str, tensors: Tensors) -> Tensors:
     return {name.removeprefix(start): tensor for name, tensor in tensors.items() if name.startswith(start)}
 
 
+class EarlierRun(NamedTuple):
+    """What a run that an earlier release began must go on with, whatever this release would choose."""
+
+    recipe: Recipe
+    had_rouge_stage: bool
+    starting_weights: str | None
+    spellings: Tensor | None
+
+
 def _state(file: Any) -> dict[str, Any]:
     state: dict[str, Any] = json.loads(file.metadata()["state"])
     if state["format_version"] > FORMAT_VERSION:
         raise ValueError("a later release wrote it")
+    state["had_rouge_stage"] = state["format_version"] < _WITH_CUTS and migrate_state(state)
     state["identity"]["recipe"] = Recipe(**state["identity"]["recipe"]).model_dump()  # with any keys added since
     return state
 
 
-def recipe_of_earlier_release(folder: Path) -> Recipe | None:
+def earlier_run(folder: Path) -> EarlierRun | None:
     with suppress(OSError, *_DAMAGE), safe_open(folder / CHECKPOINT, "pt") as file:
         if (state := _state(file))["progress"].get("begun_in", 1) < FORMAT_VERSION:
-            return Recipe(**state["identity"]["recipe"])
+            recipe, start = Recipe(**state["identity"]["recipe"]), state["identity"].get("starting weights")
+            spellings = file.get_tensor("model.spellings").clone() if recipe.task == "headlines" else None
+            return EarlierRun(recipe, state["had_rouge_stage"], start, spellings)
     return None
 
 
@@ -74,7 +88,7 @@ class Checkpoint:
         self._path, self._identity, self._zero = folder / CHECKPOINT, json.loads(json.dumps(identity)), started
         self.progress = Progress(begun_in=FORMAT_VERSION)
         self.best_weights: Tensors = {}
-        self.resumed: Tensors = {}  # "model.…", and within a stage "optimizer.…" and the objective's own
+        self.resumed: Tensors = {}  # "model.…", and within a stage "optimizer.…"
 
     def clock(self) -> float:
         """Seconds of the run, not counting those that an interruption lost."""
@@ -88,7 +102,8 @@ class Checkpoint:
                 state = _state(file)
                 if other := [key for key, value in self._identity.items() if state["identity"].get(key) != value]:
                     raise ValueError(f"it is from a run with other {' and '.join(other)}")
-                return Progress(**state["progress"]), {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+                tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+                return Progress(**state["progress"]), migrate_tensors(tensors)
         except _DAMAGE as error:
             if overwrite:
                 return None

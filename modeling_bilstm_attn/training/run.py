@@ -18,11 +18,11 @@ from datasets_scripts.rows import DEFAULT_OPTIONS, ReadOptions
 from ..card import weights_digest
 from ..extras import require
 from ..memory import keep_freed_memory
-from ..predictors import open_any
+from ..predictors import AnyPredictor, open_any
 from ..processes import on_first, rank
 from ..views.plots import plot_curves
 from . import signals
-from .checkpoint import Checkpoint, part, recipe_of_earlier_release, under
+from .checkpoint import Checkpoint, EarlierRun, earlier_run, part, under
 from .folder import check_free, claim, saving_to
 from .loop import Run, StageTrainer, training_arguments
 from .recipe import Recipe
@@ -37,6 +37,17 @@ logger = logging.getLogger(__name__)
 def _public_name(path: str | Path) -> str:
     """Its last part only, because the config goes to the hub."""
     return Path(path).resolve().name
+
+
+def _starting_point(
+    name: str | Path | None, revision: str | None, folder: Path, begun: EarlierRun | None
+) -> tuple[AnyPredictor | None, str | None]:
+    """The model to fine-tune and, if it only stands in for the one that the run began with, that one's digest."""
+    if name == "bundled" and begun and begun.starting_weights and (folder / "config.json").exists():
+        own = open_any(folder)  # the earlier release's bundled model is gone, but this has its shape and vocabulary
+        own.model.config.training_runs = (own.model.config.training_runs or [])[:-1]
+        return own, begun.starting_weights
+    return open_any(name, revision) if name else None, None
 
 
 def _train_stages(run: Run, recipe: Recipe, max_minutes: float | None) -> None:
@@ -79,16 +90,19 @@ def train(
         raise ValueError(f"{folder}: this is the model to start from; choose another --output-dir")
     if tensorboard:
         require("tensorboard", extra="tensorboard")
-    if not overwrite and (kept := recipe_of_earlier_release(folder)):
+    if begun := None if overwrite else earlier_run(folder):
         logger.info("the checkpoint is from an earlier release, so the run goes on with the recipe that it holds")
-        recipe = kept
+        if begun.had_rouge_stage:
+            logger.warning("its ROUGE stage is left out, because that made headlines false; it has the free style only")
+        recipe = begun.recipe
     keep_freed_memory()
     args = training_arguments(str(folder), seed, recipe.mixed_precision)
     set_seed(seed)
-    earlier = open_any(start_from, revision) if start_from else None
+    earlier, starting_weights = _starting_point(start_from, revision, folder, begun)
     if earlier and earlier.task != recipe.task:
         raise ValueError(f"{start_from}: this model is for {earlier.task}, and the recipe for {recipe.task}")
-    task = TASKS[recipe.task](Request(data, replace(options, task=recipe.task), recipe, vectors, seed, cuts), earlier)
+    request = Request(data, replace(options, task=recipe.task), recipe, vectors, seed, cuts, begun and begun.spellings)
+    task = TASKS[recipe.task](request, earlier)
     model = task.predictor.model.to(args.device)
     if recipe.freeze_vectors and (earlier or vectors):
         model.get_input_embeddings().requires_grad_(False)
@@ -101,7 +115,7 @@ def train(
     identity = settings | {
         "data": task.digests,
         "vectors": [*map(source_digest, vectors)],
-        "starting weights": earlier and weights_digest(model),
+        "starting weights": starting_weights or (earlier and weights_digest(model)),
     }
     names = {"data": dict(Counter(map(_public_name, data))), "vectors": [*map(_public_name, vectors)]}
     if cuts:

@@ -53,13 +53,13 @@ def build(writer: HeadlineWriter) -> gr.Blocks:
         return [one._asdict() for one in writer.suggest(checked(article), num, max_chars, prefix or "", check=False)[0]]
 
     @_telling
-    def show(request: tuple[str, int | None] | None, chosen: str | None) -> str:
+    def show(request: tuple[str, int | None, str] | None, chosen: str | None) -> str:
         if not (request and chosen):
             return ""
-        return render("explanation.html", explanation=explain(writer, request[0], chosen, request[1]))
+        return render("explanation.html", explanation=explain(writer, request[0], chosen, *request[1:]))
 
     def propose(article: str, num: int, length: int, prefix: str) -> tuple[Any, ...]:
-        request = article, None if length >= _NO_LIMIT else length
+        request = article, None if length >= _NO_LIMIT else length, prefix or ""
         found = suggestions(article, num, request[1], prefix)
         choices = [(f"{one['headline']}　·　{one['score']:.2f}", one["headline"]) for one in found]
         return request, gr.Radio(choices, value=choices[0][1], visible=True), show(request, choices[0][1])

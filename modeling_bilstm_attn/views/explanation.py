@@ -1,6 +1,6 @@
 """Where in a text the model looked: for its label, or for each word of a headline."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -10,6 +10,9 @@ from torch import Tensor
 
 from ..classifier import Classifier
 from ..cleaning import clean
+from ..cut_generation import make_cutter
+from ..cuts import JOINS
+from ..generation import check_style
 from ..headlines import HeadlineWriter
 from ..tokenization_bilstm_attn import cut
 
@@ -27,39 +30,76 @@ class Explanation(NamedTuple):
     of_label: bool = False  # then the one word is the label
 
 
+class _Sources(NamedTuple):
+    """For each part of a headline."""
+
+    starts: Sequence[int]
+    copied: Tensor  # [parts]
+    attention: Tensor  # [parts, the article's tokens]
+
+
 def _by_piece(attention: Tensor, spans: Sequence[tuple[int, int]], edges: Sequence[int]) -> Tensor:
     """From [words, tokens], given the tokens' `spans`, to [words, pieces], given the pieces' `edges`."""
     piece_of = torch.tensor([bisect_right(edges, start) - 1 for start, _ in spans], dtype=torch.long)
     return torch.zeros(len(attention), len(edges) - 1).index_add_(1, piece_of, attention.float().cpu())
 
 
-@torch.inference_mode()
-def explain(writer: HeadlineWriter, article: str, headline: str, max_chars: int | None = None) -> Explanation:
-    """Replays `headline`, which need not be the model's own. A word of several tokens gets their mean."""
-    model, words = writer.model, cut(headline := clean(headline, is_article=False))
-    if not words:
-        raise ValueError("the headline is empty")
-    source = writer.tokenizer(article, truncation=True, return_offsets_mapping=True)
+def _replay(writer: HeadlineWriter, ids: Tensor, headline: str, max_chars: int | None) -> _Sources:
+    """The free decoder's attention, as it reads `headline`."""
+    model = writer.model
     target = writer.tokenizer(text_target=headline, add_special_tokens=False, return_offsets_mapping=True)
-    ids, labels = (torch.tensor([one["input_ids"]], device=model.device) for one in (source, target))
+    labels = ids.new_tensor([target["input_ids"]])
     cache = model.start(model.encoder(ids), max_chars=max_chars)
     prediction, _ = model.step(model.prepare_decoder_input_ids_from_labels(labels)[:, None], cache)
     by_copying = (prediction.write_and_copy()[1] * (labels[..., None] == ids[:, None])).sum(-1)
-    copied = (by_copying / prediction.probability_of(labels, ids).clamp(min=1e-30))[0].cpu()
+    copied = by_copying / prediction.probability_of(labels, ids).clamp(min=1e-30)
+    return _Sources([start for start, _ in target["offset_mapping"]], copied[0].cpu(), prediction.attention[0])
+
+
+def _trace_cut(
+    writer: HeadlineWriter, ids: Tensor, headline: str, max_chars: int | None, prefix: str
+) -> _Sources | None:
+    """The tokens that `headline` was cut from, if it is one that the cut decoder finds."""
+    config, _ = writer.model._prepare_generation_config(None)  # type: ignore[misc]
+    cutter = make_cutter(writer.model, ids, torch.ones_like(ids).bool(), writer.prefix_ids(prefix), max_chars, config)
+    if not (found := next((one for one in cutter.headlines()[0] if one.text == headline), None)):
+        return None
+    passage, attention = cutter.guards[0].passage, torch.zeros(len(headline), ids.shape[1])
+    place = headline.rindex(passage.spell(found.cut))
+    for join, start, end in found.cut:
+        place += len(JOINS[join])
+        for token in range(start, end):
+            width = passage.offsets[token + 1] - passage.offsets[token]
+            attention[place : place + width, token] = 1
+            place += width
+    return _Sources(range(len(headline)), attention.sum(1), attention)
+
+
+@torch.inference_mode()
+def explain(
+    writer: HeadlineWriter,
+    article: str,
+    headline: str,
+    max_chars: int | None = None,
+    prefix: str = "",
+    style: str | None = None,
+) -> Explanation:
+    """A cut shows where it was cut from. Any other headline, which need not be the model's own, is replayed."""
+    if not (read := clean(headline, is_article=False)):
+        raise ValueError("the headline is empty")
+    source = writer.tokenizer(article, truncation=True, return_offsets_mapping=True)
+    ids = torch.tensor([source["input_ids"]], device=writer.model.device)
+    traced = _trace_cut(writer, ids, read, max_chars, prefix) if check_style(writer.model, style) == "cut" else None
+    starts, copied, attention = traced or _replay(writer, ids, read, max_chars)
 
     spans = source["offset_mapping"][:-1]  # without the end token
     edges = sorted({0, *(edge for span in spans for edge in span)})
-    attention = _by_piece(prediction.attention[0, :, :-1], spans, edges)
-    ends = list(accumulate(map(len, words)))
-    word_of = torch.tensor([bisect_right(ends, start) for start, _ in target["offset_mapping"]])
-    return Explanation(
-        [
-            Word(text, float(copied[word_of == i].mean()), attention[word_of == i].mean(0).tolist())
-            for i, text in enumerate(words)
-        ],
-        [article[a:b] for a, b in pairwise(edges)],
-        article[edges[-1] :],
-    )
+    attention = _by_piece(attention[:, :-1], spans, edges)
+    shown, words = headline if len(headline) == len(read) else read, []  # in its own characters
+    for start, end in pairwise(accumulate(map(len, cut(read)), initial=0)):
+        rows = slice(bisect_left(starts, start), bisect_left(starts, end))
+        words.append(Word(shown[start:end], float(copied[rows].mean()), attention[rows].mean(0).tolist()))
+    return Explanation(words, [article[a:b] for a, b in pairwise(edges)], article[edges[-1] :])
 
 
 @torch.inference_mode()

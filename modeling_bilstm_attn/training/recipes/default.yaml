@@ -12,7 +12,7 @@ model:
   dropout: 0.25
   token_dropout: 0.15
   max_source_length: 384
-  has_cuts: true # false leaves out the cut decoder
+  # has_cuts: false leaves out the cut decoder
 
 style: null # cut or free, saved with the model; by default cut, or with --from the model's own
 

@@ -17,6 +17,7 @@ from datasets_scripts.files import InputError
 
 from ...batching import SHAPE_STEP
 from ...configuration_bilstm_attn import BiLstmAttnConfig
+from ...cuts import vocabulary_of
 from ...evaluation.rouge import KINDS, rouge_scores
 from ...headlines import HeadlineWriter
 from ...modeling_bilstm_attn import BiLstmAttnForConditionalGeneration
@@ -59,7 +60,11 @@ def new_config(recipe: Recipe) -> BiLstmAttnConfig:
 def _new_writer(request: Request, rows: Dataset) -> HeadlineWriter:
     config = new_config(request.recipe)
     config.headline_chars = int(np.percentile([*map(len, rows["title"][:_VOCABULARY_ROWS])], _USUAL_TITLES))
-    tokenizer = new_tokenizer(rows, config)
+    if request.spellings is None:
+        tokenizer = new_tokenizer(rows, config)
+    else:
+        kept = vocabulary_of(request.spellings.numpy().tobytes(), request.spellings.shape[1]).spellings
+        tokenizer = BiLstmAttnTokenizer.from_spellings(kept, config.max_source_length)
     config.vocab_size = len(tokenizer)
     spellings = tokenizer.spellings()
     tables = [load_table(source, [one.decode(errors="ignore") for one in spellings]) for source in request.vectors]

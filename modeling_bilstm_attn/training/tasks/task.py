@@ -28,6 +28,7 @@ class Request(NamedTuple):
     vectors: Sequence[str | Path]
     seed: int
     cuts: Sequence[str | Path] = ()
+    spellings: Tensor | None = None  # of the vocabulary that a resumed run began with
 
 
 class Task(ABC):
