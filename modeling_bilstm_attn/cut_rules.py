@@ -5,7 +5,7 @@ Places are offsets in the passage's text. The rules go by words and punctuation,
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -206,28 +206,35 @@ class CutRules:
 
     def _moves_a_figure(self, spans: Sequence[Span], glued: bool) -> bool:
         text, (_, previous_end), (start, end) = self._text, *spans[-2:]
-        clause = self.clause(start)
+        clause, before = self.clause(start), self.clause(previous_end - 1)
         leaves_its_clause = text[previous_end : previous_end + 1].isalnum() and not clause[0] <= previous_end <= start
-        if glued and leaves_its_clause and any(b == previous_end for _, b in self._amounts(*spans[-2])):
+        if glued and leaves_its_clause and any(a < previous_end <= b for a, b in self._amounts(*before)):
             return True  # 3人|死亡, from 3人受伤，1人死亡
         if not (figure := next(self._amounts(start, min(end, clause[1])), None)):
             return False
         said = " ".join(text[a:b] for a, b in spans)
-        has_own_subject = bool(_nouns(text[start : figure[0]]))
-        if clause[0] < previous_end <= start:  # only an aside is left out, unless that has a figure and its subject
-            between = next(self._amounts(previous_end, start), None)
-            return bool(between and any(name not in said for name in _nouns(text[previous_end:start], True)))
-        if dropped := _nouns(text[clause[0] : start], names_only=has_own_subject):
-            return not any(noun in said or noun[:2] in said or noun[-2:] in said for noun in dropped)
-        return not has_own_subject and self._has_rival_subject(clause[0], said)
+        # Where what went before has a figure of its own, half a subject is not enough: 苹果价格 is not 猪肉价格.
+        enough = all if any(self._amounts(*before)) else any
 
-    def _has_rival_subject(self, place: int, said: str) -> bool:
-        """Whether the clause at `place` goes on from one whose subject the headline does not have."""
-        while place > self.sentence(place)[0]:
+        def is_named(nouns: Sequence[str]) -> bool:
+            return enough(noun in said or (enough is any and (noun[:2] in said or noun[-2:] in said)) for noun in nouns)
+
+        if clause[0] < previous_end <= start:  # only an aside is left out, unless that has a figure and a name
+            skips_a_figure = any(self._amounts(previous_end, start))
+            return skips_a_figure and any(name not in said for name in _nouns(text[previous_end:start], True))
+        has_own_subject = bool(_nouns(text[start : figure[0]]))
+        if dropped := _nouns(text[clause[0] : start], names_only=has_own_subject):
+            return not is_named(dropped)
+        return not has_own_subject and self._follows_another_subject(clause[0], is_named)
+
+    def _follows_another_subject(self, place: int, is_named: Callable[[Sequence[str]], bool]) -> bool:
+        """Whether the clause at `place` goes on from one with a figure, whose subject the headline does not have."""
+        opening = self.sentence(place)[0]
+        while place > opening:
             place, end = self.clause(place - 1)
             figure = next(self._amounts(place, end), None)
             if nouns := _nouns(self._text[place : figure[0] if figure else end]):
-                if any(noun in said for noun in nouns):
+                if is_named(nouns):
                     return False
                 if figure:
                     return True

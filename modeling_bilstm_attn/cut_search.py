@@ -12,10 +12,14 @@ from .cut_decoder import IMPOSSIBLE, CutDecoder, Reading, State, Step, pick
 from .cut_guard import CutGuard
 from .cuts import JOINS, LONGEST_STRETCH, MOST_STRETCHES, Cut, Stretch
 
-_MARGIN = 6.0  # of log-probability; a beam this far behind a finished cut is given up
 _ASKED = 3  # stretches put to the guard, for each beam
 _DEAD = IMPOSSIBLE / 2
 _NO_LIMIT = 10**6
+
+
+class Effort(NamedTuple):
+    beams: int
+    margin: float  # of log-probability; a beam this far behind a finished cut is given up
 
 
 class Found(NamedTuple):
@@ -32,7 +36,7 @@ class _Beam(NamedTuple):
 @dataclass
 class _Article:
     guard: CutGuard
-    width: int
+    effort: Effort
     beams: list[_Beam] = field(default_factory=lambda: [_Beam(0.0, ())])
     found: dict[str, Found] = field(default_factory=dict)
     floor: float = _DEAD
@@ -43,13 +47,13 @@ class _Article:
                 earlier = self.found.get(text := self.guard.text(beam.cut))
                 total = float(np.logaddexp(score, earlier.log_probability)) if earlier else score
                 self.found[text] = Found(earlier.cut if earlier else beam.cut, total)
-                self.floor = max(self.floor, score - _MARGIN)
+                self.floor = max(self.floor, score - self.effort.margin)
 
     def advance(self, scores: Sequence[float], choices: Sequence[Sequence[int]]) -> bool:
         """Take the best of `choices`, each a beam and a stretch, that the guard allows. False if none is left."""
         beams: list[_Beam] = []
         for score, (parent, *stretch) in zip(scores, choices, strict=True):
-            if score <= self.floor or len(beams) == self.width:
+            if score <= self.floor or len(beams) == self.effort.beams:
                 break
             if self.guard.may_add(cut := (*self.beams[parent].cut, Stretch(*stretch))):
                 beams.append(_Beam(score, cut, parent))
@@ -58,7 +62,7 @@ class _Article:
 
     def best(self) -> list[Found]:
         found = sorted(self.found.values(), key=lambda one: -one.log_probability)
-        return [one for one in found if one.log_probability > self.floor][: 2 * self.width]
+        return [one for one in found if one.log_probability > self.floor][: 2 * self.effort.beams]
 
 
 class _Bounds(NamedTuple):
@@ -117,11 +121,11 @@ def _continuations(
 
 
 def search_cuts(
-    decoder: CutDecoder, reading: Reading, guards: Sequence[CutGuard], width: int, given: bool
+    decoder: CutDecoder, reading: Reading, guards: Sequence[CutGuard], effort: Effort, given: bool
 ) -> list[list[Found]]:
-    """For each article, up to twice `width` different headlines, likeliest first."""
-    device = reading.mask.device
-    everyone = active = [_Article(guard, width) for guard in guards]
+    """For each article, up to twice as many different headlines as beams, likeliest first."""
+    device, width = reading.mask.device, effort.beams
+    everyone = active = [_Article(guard, effort) for guard in guards]
     bounds, state = _Bounds.of(guards, reading.mask), decoder.begin(reading, 1)
     scores = torch.zeros(len(guards), 1, device=device)
     previous = torch.zeros(len(guards), 1, 1, 3, dtype=torch.long, device=device)

@@ -20,6 +20,7 @@ from .cuts import Vocabulary, vocabulary_of
 from .decoder import CopyDecoder, Prediction, Source, State, safe_log
 from .encoder import Encoder, EncoderOutput
 from .generation import generate
+from .ranker import Ranker
 from .saving import BiLstmAttnPreTrainedModel
 
 if TYPE_CHECKING:  # transformers copies the files named like this into a saved folder; importing it would take seconds
@@ -72,6 +73,7 @@ class BiLstmAttnForConditionalGeneration(BiLstmAttnPreTrainedModel, GenerationMi
         self.encoder = Encoder(config)
         self.decoder = self._new_decoder()
         self.cut_decoder = CutDecoder(config) if config.has_cuts else None
+        self.ranker = Ranker(config) if config.has_ranker else None
         # Each token's UTF-8, so that generate() can check and measure its text without a tokenizer.
         self.register_buffer("spellings", torch.zeros(config.vocab_size, MAX_TOKEN_BYTES, dtype=torch.uint8))
         self.set_defaults()

@@ -20,6 +20,7 @@ from matplotlib import font_manager
 
 from bilstm_attn_cli.main import main
 from modeling_bilstm_attn import (
+    DEFAULT_MODEL,
     BiLstmAttnConfig,
     BiLstmAttnForConditionalGeneration,
     BiLstmAttnTokenizer,
@@ -147,6 +148,19 @@ def batch(tokenizer, articles):
 @pytest.fixture(scope="session")
 def bundled():
     return HeadlineWriter.from_pretrained()
+
+
+@pytest.fixture(scope="session")
+def free(bundled):
+    """The bundled model, in the free style."""
+    return HeadlineWriter(
+        BiLstmAttnForConditionalGeneration.from_pretrained(DEFAULT_MODEL, style="free"), bundled.tokenizer
+    )
+
+
+@pytest.fixture(scope="session", params=["cut", "free"])
+def either(request, bundled, free):
+    return bundled if request.param == "cut" else free
 
 
 @pytest.fixture(scope="session")

@@ -14,21 +14,32 @@ from modeling_bilstm_attn.training.tasks.headline_objectives import Likelihood
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
 
-@pytest.mark.parametrize("options", [{}, {"num_beams": 1}, {"max_chars": 16, "prefix": "快讯："}, {"min_length": 9}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"style": "free"},
+        {"style": "free", "num_beams": 1},
+        {"max_chars": 16, "prefix": "快讯："},
+        {"min_length": 9},
+    ],
+)
 def test_headlines_equal_the_cpus(bundled, articles, options):
     on_gpu = HeadlineWriter(copy.deepcopy(bundled.model).cuda(), bundled.tokenizer)
     assert on_gpu.write(articles, **options) == bundled.write(articles, **options)
 
 
-def test_gradients_equal_the_cpus_and_never_wait(make_model, tokenizer, batch):
+def test_gradients_equal_the_cpus_and_never_wait(make_model, batch):
     gradients = []
     for device in ("cpu", "cuda"):
-        objective = Likelihood(HeadlineWriter(make_model(dropout=0.0), tokenizer)).to(device).eval()
+        objective = Likelihood(make_model(dropout=0.0, has_cuts=True)).to(device).eval()
         objective.model.train()
         ids = batch["input_ids"].to(device)
+        cuts = {"cuts": ids.new_tensor([[0, 0, 2], [0, 0, 0]]).expand(len(ids), 1, 2, 3), "given": ids[:, 0] > 0}
+        cuts["weights"] = cuts["given"].float()
         torch.cuda.set_sync_debug_mode("error")
         try:
-            objective(ids, ids[:, :4])["loss"].backward()
+            objective(ids, ids[:, :4], **cuts)["loss"].backward()
         finally:
             torch.cuda.set_sync_debug_mode("default")
         gradients.append(torch.cat([one.grad.flatten().cpu() for one in objective.parameters()]))

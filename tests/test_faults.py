@@ -11,8 +11,10 @@ import time
 import child
 import pytest
 from conftest import ROOT, made_up_matches, tiny, write_jsonl
+from safetensors.torch import load_file
 
-from modeling_bilstm_attn import HeadlineWriter
+from modeling_bilstm_attn import HeadlineWriter, loading
+from modeling_bilstm_attn.training import checkpoint
 from modeling_bilstm_attn.training.folder import CHECKPOINT, claim
 from modeling_bilstm_attn.training.run import train
 
@@ -22,7 +24,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and 
 class Job:
     def __init__(self, corpus, folder, epochs):
         recipe = tiny({"dropout": 0.2, "token_dropout": 0.1}, epochs=epochs, decay_share=0.5, validations=4)
-        recipe.stages.append(tiny(objective="rouge", epochs=epochs / 2, learning_rate=0.001).stages[0])
+        recipe.stages.append(tiny(epochs=epochs / 2, learning_rate=0.001).stages[0])
         folder.mkdir(exist_ok=True)
         (folder / "recipe.json").write_text(recipe.model_dump_json())
         self.out, self.log = folder / "out", folder / "log"
@@ -111,6 +113,29 @@ def test_a_checkpoint_of_format_1_resumes_with_its_own_recipe(run, corpus, tmp_p
     assert HeadlineWriter.from_pretrained(tmp_path).model.config.hidden_size == 4
     first, last = json.loads((tmp_path / "training_log.json").read_text())
     assert last["validation_loss"] < first["validation_loss"]
+
+
+def test_a_checkpoint_in_its_rouge_stage_resumes_without_it(run, corpus, tmp_path):
+    before = load_file(shutil.copy(ROOT / "tests/saved/checkpoint-2" / CHECKPOINT, tmp_path))
+    status, _, log = run("train", "--data", corpus, "--output-dir", tmp_path)
+    assert (status, "its ROUGE stage is left out" in log) == (0, True)
+    model = HeadlineWriter.from_pretrained(tmp_path).model
+    assert model.config.style == "free"
+    assert all(weight.equal(before[f"judge.{name}"]) for name, weight in model.state_dict().items())
+    assert not model.decoder.bridge.weight.equal(before["model.decoder.bridge.weight"])
+
+
+def test_an_earlier_releases_fine_tuning_outlives_its_bundled_model(corpus, tmp_path, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(loading, "DEFAULT_MODEL", ROOT / "tests/saved/format-1")
+        earlier.setattr(checkpoint, "FORMAT_VERSION", 2)
+        earlier.setattr(checkpoint.Checkpoint, "remove", lambda self: sys.exit())
+        with pytest.raises(SystemExit):
+            train([corpus], tmp_path, tiny(), start_from="bundled")
+    before = (tmp_path / "model.safetensors").read_bytes()
+    train([corpus], tmp_path, tiny(), start_from="bundled")
+    assert (tmp_path / "model.safetensors").read_bytes() == before
+    assert not (tmp_path / CHECKPOINT).exists()
 
 
 def test_a_full_disk_leaves_the_best_model_whole(corpus, tmp_path):

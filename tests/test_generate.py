@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from transformers import GenerationConfig, TextIteratorStreamer
 
-from modeling_bilstm_attn import generation
+from modeling_bilstm_attn import free_generation as generation
 from modeling_bilstm_attn.choosing import Candidate, consensus
 from modeling_bilstm_attn.products import fixed_weights, linear, mix
 
@@ -31,8 +31,8 @@ def test_cached_equals_uncached(make_model, batch, beams, guarantees, design):
     prefix=st.sampled_from(["", "快讯："]),
     article=st.integers(0, 3),
 )
-def test_our_search_gives_the_stock_loops_ids(bundled, articles, beams, penalty, tokens, max_chars, prefix, article):
-    batch = bundled.tokenizer(articles[article : article + 2], padding=True, return_tensors="pt")
+def test_our_search_gives_the_stock_loops_ids(free, articles, beams, penalty, tokens, max_chars, prefix, article):
+    batch = free.tokenizer(articles[article : article + 2], padding=True, return_tensors="pt")
     options = {
         "num_beams": beams,
         "num_return_sequences": min(beams, 2),
@@ -42,41 +42,41 @@ def test_our_search_gives_the_stock_loops_ids(bundled, articles, beams, penalty,
     if beams > 1:
         options["length_penalty"] = penalty
     if prefix:
-        opening = bundled.tokenizer(text_target=[prefix] * 2, add_special_tokens=False, return_tensors="pt")
+        opening = free.tokenizer(text_target=[prefix] * 2, add_special_tokens=False, return_tensors="pt")
         options["decoder_input_ids"] = opening["input_ids"]
-    stock = bundled.model.generate(**batch, **options, return_dict_in_generate=True).sequences
-    ours = bundled.model.generate(**batch, **options)
+    stock = free.model.generate(**batch, **options, return_dict_in_generate=True).sequences
+    ours = free.model.generate(**batch, **options)
     assert [row[row > 0].tolist() for row in ours] == [row[row > 0].tolist() for row in stock]
 
 
-def test_defaults_use_our_search_and_other_options_do_not(bundled, articles, monkeypatch):
+def test_defaults_use_our_search_and_other_options_do_not(free, articles, monkeypatch):
     calls, search = [], generation.beam_search
     monkeypatch.setattr(generation, "beam_search", lambda *args: calls.append(1) or search(*args))
-    batch = bundled.tokenizer(articles[0], return_tensors="pt")
+    batch = free.tokenizer(articles[0], return_tensors="pt")
     for options in (
         {"repetition_penalty": 1.2},
         {"bad_words_ids": [[9]]},
         {"do_sample": True},
         {"forced_bos_token_id": 9},
     ):
-        bundled.model.generate(**batch, **options)
+        free.model.generate(**batch, **options)
     assert not calls
-    bundled.model.generate(**batch)
+    free.model.generate(**batch)
     assert calls
 
 
 @pytest.mark.parametrize("side", ["left", "right"])
-def test_same_headline_alone_and_in_any_batch(bundled, articles, side):
-    alone = [bundled.write([article])[0] for article in articles]
-    batch = bundled.tokenizer(articles * 12, padding=True, padding_side=side, return_tensors="pt")
-    assert texts(bundled.tokenizer, bundled.model.generate(**batch)) == alone * 12
-    assert texts(bundled.tokenizer, bundled.model.generate(batch["input_ids"][:6])) == alone
+def test_same_headline_alone_and_in_any_batch(either, articles, side):
+    alone = [either.write([article])[0] for article in articles]
+    batch = either.tokenizer(articles * 12, padding=True, padding_side=side, return_tensors="pt")
+    assert texts(either.tokenizer, either.model.generate(**batch)) == alone * 12
+    assert texts(either.tokenizer, either.model.generate(batch["input_ids"][:6])) == alone
 
 
-def test_input_longer_than_in_training(bundled, articles):
-    batch = bundled.tokenizer(articles[4] * 12, return_tensors="pt")
-    assert batch["input_ids"].shape[1] > 4 * bundled.model.config.max_source_length
-    assert "阿森纳" in texts(bundled.tokenizer, bundled.model.generate(**batch))[0]
+def test_input_longer_than_in_training(either, articles):
+    batch = either.tokenizer(articles[4] * 12, return_tensors="pt")
+    assert batch["input_ids"].shape[1] > 4 * either.model.config.max_source_length
+    assert "阿森纳" in texts(either.tokenizer, either.model.generate(**batch))[0]
 
 
 def test_sampling_varies_and_follows_the_seed(make_model, batch):
@@ -107,11 +107,11 @@ def test_generation_config_is_followed(make_model, batch):
     assert make_model().generate(**batch, generation_config=GenerationConfig(max_new_tokens=4)).shape[1] <= 5
 
 
-def test_streaming(bundled, articles):
-    batch = bundled.tokenizer(articles[0], return_tensors="pt")
-    streamer = TextIteratorStreamer(bundled.tokenizer, skip_special_tokens=True)
-    bundled.model.generate(**batch, streamer=streamer)
-    assert ["".join(streamer)] == texts(bundled.tokenizer, bundled.model.generate(**batch, num_beams=1))
+def test_streaming(free, articles):
+    batch = free.tokenizer(articles[0], return_tensors="pt")
+    streamer = TextIteratorStreamer(free.tokenizer, skip_special_tokens=True)
+    free.model.generate(**batch, streamer=streamer)
+    assert ["".join(streamer)] == texts(free.tokenizer, free.model.generate(**batch, num_beams=1))
 
 
 def test_scores_and_cross_attentions(make_model, batch):
@@ -132,25 +132,30 @@ def test_unknown_option_is_an_error(make_model, batch):
 
 def test_the_beam_most_like_the_others_is_chosen(make_model, tokenizer, batch):
     (guard,) = generation.make_guards(
-        make_model(), batch["input_ids"][:1], batch["attention_mask"][:1].bool(), None, None
+        make_model(),
+        batch["input_ids"][:1],
+        batch["attention_mask"][:1].bool(),
+        None,
+        None,
+        GenerationConfig(max_length=20),
     )
     headlines = tokenizer(text_target=["地铁开通", "勇士险胜", "勇士险胜湖人", "险胜湖人"])["input_ids"]
     assert consensus(guard, [Candidate(ids) for ids in headlines]) == 2
 
 
-def test_beam_scores_belong_to_the_chosen_headline(bundled, articles):
-    batch = bundled.tokenizer(articles[:5], padding=True, return_tensors="pt")
-    output = bundled.model.generate(**batch, return_dict_in_generate=True, output_scores=True)
-    steps = bundled.model.compute_transition_scores(output.sequences, output.scores, output.beam_indices)
+def test_beam_scores_belong_to_the_chosen_headline(free, articles):
+    batch = free.tokenizer(articles[:5], padding=True, return_tensors="pt")
+    output = free.model.generate(**batch, return_dict_in_generate=True, output_scores=True)
+    steps = free.model.compute_transition_scores(output.sequences, output.scores, output.beam_indices)
     torch.testing.assert_close(steps.sum(1) / (output.sequences[:, 1:] > 0).sum(1), output.sequences_scores)
 
 
-def test_threads_change_nothing(bundled, articles):
+def test_threads_change_nothing(either, articles):
     many = [article[: len(article) - cut] for article in articles[:5] for cut in range(0, 40, 5)]
-    alone = bundled.write(many)
+    alone = either.write(many)
     torch.set_num_threads(2)
     try:
-        assert bundled.write(many) == alone
+        assert either.write(many) == alone
         assert ThreadPoolExecutor().submit(torch.get_num_threads).result() == 2
     finally:
         torch.set_num_threads(1)

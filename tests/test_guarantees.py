@@ -6,10 +6,11 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from transformers import GenerationConfig
 
 from modeling_bilstm_attn import HeadlineWriter
 from modeling_bilstm_attn.cleaning import clean
-from modeling_bilstm_attn.generation import make_guards
+from modeling_bilstm_attn.free_generation import make_guards
 from modeling_bilstm_attn.rules import Rules
 
 PIECES = [
@@ -36,13 +37,14 @@ PIECES = [
 made_up_articles = st.lists(st.sampled_from(PIECES), min_size=3, max_size=40).map(lambda p: f"昨天，{''.join(p)}。")
 
 
-def assert_sound(headline, article):
+def assert_sound(headline, article, is_cut=False):
     assert any(map(str.isalnum, headline))
     for pattern in (r"\d+(?:\.\d+)?", "[A-Za-z]+"):
         assert set(re.findall(pattern, headline)) <= set(re.findall(pattern, article))
     scores = [set(pair) for pair in re.findall(r"(?<!\d)(?=(\d+) ?[-:：比] ?(\d+))", article)]
     assert all(set(pair) in scores for pair in re.findall(r"(\d+)[-:：比](\d+)", headline))
-    assert not re.search(r"([\u4e00-\u9fff]{2}).*\1|(.{4}).*\2", headline)
+    may_echo = is_cut or headline in article
+    assert not re.search(r"(.{6}).*\1" if may_echo else r"([\u4e00-\u9fff]{2}).*\1|(.{4}).*\2", headline)
     unmatched = re.sub('[^“”《》()"]', "", headline)
     for _ in headline:
         unmatched = re.sub(r'“”|《》|\(\)|""', "", unmatched)
@@ -51,9 +53,9 @@ def assert_sound(headline, article):
 
 
 @given(st.lists(made_up_articles, min_size=1, max_size=4))
-def test_the_bundled_model_keeps_them(bundled, articles):
-    for headline, article in zip(bundled.write(articles, check=False), articles, strict=True):
-        assert_sound(headline, clean(article))
+def test_the_bundled_model_keeps_them(either, articles):
+    for headline, article in zip(either.write(articles, check=False), articles, strict=True):
+        assert_sound(headline, clean(article), either.model.config.style == "cut")
 
 
 @given(
@@ -71,21 +73,22 @@ def test_without_the_guard_an_untrained_model_breaks_them(make_model, tokenizer,
 
 
 @given(st.integers(0, 4), st.sampled_from(["", "　　新浪体育讯　", "直播吧1月7日讯\xa0", "中新网1月2日电 "]), st.data())
-def test_datelines_and_white_space_change_nothing(bundled, articles, index, dateline, data):
+def test_datelines_and_white_space_change_nothing(either, articles, index, dateline, data):
     messy = article = articles[index]
     places = [i for i in range(len(article)) if not article[i].isascii()]
     for place in sorted(data.draw(st.lists(st.sampled_from(places), max_size=8)), reverse=True):
-        messy = messy[:place] + data.draw(st.sampled_from([" ", "\r\n", "　　", "\xa0", "\t"])) + messy[place:]
-    assert bundled.write([f"{dateline}{messy}\n"]) == bundled.write([article])
+        breaks = ["\r\n", "　　"] if article[place - 1] in "。，" else []  # elsewhere they would end a paragraph
+        messy = messy[:place] + data.draw(st.sampled_from([" ", "\xa0", "\t", *breaks])) + messy[place:]
+    assert either.write([f"{dateline}{messy}\n"]) == either.write([article])
 
 
 @given(st.integers(3, 14))
-def test_a_token_limit_never_cuts_a_word(bundled, limit):
+def test_a_token_limit_never_cuts_a_word(either, limit):
     article = "格拉斯纳维奇宣布退役，结束了自己在斯图加特俱乐部的职业生涯。格拉斯纳维奇今年36岁。"
-    ids = bundled.model.generate(**bundled.tokenizer(article, return_tensors="pt"), max_new_tokens=limit)
-    headline = bundled.tokenizer.decode(ids[0], skip_special_tokens=True)
+    ids = either.model.generate(**either.tokenizer(article, return_tensors="pt"), max_new_tokens=limit)
+    headline = either.tokenizer.decode(ids[0], skip_special_tokens=True)
     assert ids.shape[1] <= limit + 1
-    assert_sound(headline, article)
+    assert_sound(headline, article, either.model.config.style == "cut")
     for word in ("格拉斯纳维奇", "斯图加特", "俱乐部", "退役"):
         assert not headline.endswith(tuple(word[:end] for end in range(1, len(word))))
 
@@ -93,7 +96,7 @@ def test_a_token_limit_never_cuts_a_word(bundled, limit):
 def test_a_figure_that_truncation_cut_is_not_trusted(make_model, tokenizer):
     ids = tokenizer("比赛，" * 98 + "，2468。", truncation=True, return_tensors="pt")["input_ids"]
     cut_off = re.search(r"\d+", tokenizer.decode(ids[0]))
-    (guard,) = make_guards(make_model(), ids, torch.ones_like(ids).bool(), None, None)
+    (guard,) = make_guards(make_model(), ids, torch.ones_like(ids).bool(), None, None, GenerationConfig(max_length=20))
     assert cut_off[0] != "2468"
     assert guard.extend(guard.opening, tokenizer.convert_tokens_to_ids("2")) is None
 
@@ -120,6 +123,8 @@ ARTICLE = "曼联主场0:3不敌利物浦，萨拉赫进了1球，转会费5000�
         ("CBA球星在场", {"figure"}),
         ("利物浦七连胜", {"figure"}),
         ("曼联输球 曼联不敌利物浦", {"repeat"}),
+        ("曼联主场输球 曼联主场", {"repeat"}),
+        ("曼联输球 曼联主场0:3不敌利物浦", set()),
         ("萨拉赫：“进了", {"bracket"}),
         ("曼联》输球《", {"bracket"}),
         ("曼联\ufffd输球", {"character"}),

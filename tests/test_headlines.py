@@ -25,8 +25,8 @@ def test_the_auto_classes_write_good_headlines(bundled, examples):
     assert rouge_scores(headlines, [row["title"] for row in examples])[:, 0].mean() > 45
 
 
-def test_the_bundled_model_is_at_most_20_mb():
-    assert sum(file.stat().st_size for file in Path(DEFAULT_MODEL).iterdir()) <= 20e6
+def test_the_bundled_model_is_at_most_25_mb():
+    assert sum(file.stat().st_size for file in Path(DEFAULT_MODEL).iterdir()) <= 25e6
 
 
 @needs_data
@@ -35,42 +35,42 @@ def test_the_bundled_model_on_real_validation_articles(bundled):
     assert (rouge_scores(bundled.write(rows["article"]), rows["title"]).mean(0) > [43, 29, 38]).all()
 
 
-def test_suggestions_differ_and_are_ranked(bundled, articles):
-    for article, suggestions in zip(articles[:5], bundled.suggest(articles[:5], num=5), strict=True):
+def test_suggestions_differ_and_are_ranked(either, articles):
+    for article, suggestions in zip(articles[:5], either.suggest(articles[:5], num=5), strict=True):
         headlines, scores = zip(*suggestions, strict=True)
         assert len(headlines) == 5
-        assert bundled.write([article])[0] in headlines
+        assert either.write([article])[0] in headlines
         assert list(scores) == sorted(scores, reverse=True)
         assert 0 < scores[-1] <= scores[0] <= 1
         assert all(rouge_scores([a], [b])[0, 0] < 75 for a, b in itertools.combinations(headlines, 2))
-        assert [one.headline for one in bundled.suggest([article], num=5)[0]] == list(headlines)
+        assert [one.headline for one in either.suggest([article], num=5)[0]] == list(headlines)
 
 
-def test_a_score_is_the_mean_token_probability(bundled, articles):
-    ((headline, score),) = bundled.suggest(articles[3:4], num=1)[0]
-    batch = bundled.tokenizer(articles[3], return_tensors="pt")
-    labels = bundled.model.generate(**batch)[:, 1:]
-    assert bundled.tokenizer.decode(labels[0], skip_special_tokens=True) == headline
-    assert score == pytest.approx((-bundled.model(**batch, labels=labels).loss).exp().item(), rel=1e-4)
+def test_a_score_is_the_mean_token_probability(free, articles):
+    ((headline, score),) = free.suggest(articles[3:4], num=1)[0]
+    batch = free.tokenizer(articles[3], return_tensors="pt")
+    labels = free.model.generate(**batch)[:, 1:]
+    assert free.tokenizer.decode(labels[0], skip_special_tokens=True) == headline
+    assert score == pytest.approx((-free.model(**batch, labels=labels).loss).exp().item(), rel=1e-4)
 
 
 @pytest.mark.parametrize("limit", [8, 14, 20])
-def test_max_chars_rewrites_rather_than_cuts(bundled, articles, limit):
-    short, full = bundled.write(articles[:5], max_chars=limit), bundled.write(articles[:5])
+def test_max_chars_rewrites_rather_than_cuts(either, articles, limit):
+    short, full = either.write(articles[:5], max_chars=limit), either.write(articles[:5])
     assert all(limit // 3 <= len(headline) <= limit for headline in short)
     assert any(not long.startswith(headline) for headline, long in zip(short, full, strict=True))
 
 
 @pytest.mark.parametrize("prefix", ["英超-", "CBA", "【快讯】", "独家 ", "“", "王龑："])
-def test_prefix(bundled, articles, prefix):
-    headlines = bundled.write(articles[:2], prefix=prefix, max_chars=22)
-    headlines += [one.headline for one in bundled.suggest(articles[:1], 3, prefix=prefix, max_chars=22)[0]]
+def test_prefix(either, articles, prefix):
+    headlines = either.write(articles[:2], prefix=prefix, max_chars=22)
+    headlines += [one.headline for one in either.suggest(articles[:1], 3, prefix=prefix, max_chars=22)[0]]
     assert all(text.startswith(prefix) and len(prefix) + 4 < len(text) <= 22 for text in headlines)
 
 
-def test_a_prefix_that_leaves_no_room_is_refused(bundled, articles):
+def test_a_prefix_that_leaves_no_room_is_refused(either, articles):
     with pytest.raises(ValueError, match="no room"):
-        bundled.write(articles, prefix="英超联赛", max_chars=4)
+        either.write(articles, prefix="英超联赛", max_chars=4)
 
 
 @pytest.mark.parametrize("damage", ["truncated", "other sizes", "other decoder", "other type", "no tokenizer"])

@@ -14,7 +14,7 @@ from modeling_bilstm_attn.training import cache
 from modeling_bilstm_attn.training.recipe import Recipe
 from modeling_bilstm_attn.training.run import train
 from modeling_bilstm_attn.training.tasks import headline_objectives as objectives
-from modeling_bilstm_attn.training.tasks import headlines as headline_task
+from modeling_bilstm_attn.training.tasks import headline_examples
 
 
 def weights(folder):
@@ -32,22 +32,12 @@ def test_a_tiny_model_learns_to_copy(corpus, tmp_path, attention):
     assert sum(headline == row["title"] for headline, row in zip(headlines, rows, strict=True)) >= 45
 
 
-def test_the_rouge_objective_rewards_the_better_sample(corpus, tmp_path, monkeypatch):
-    train([corpus], tmp_path / "start", tiny(epochs=0.6))
-    scores = {}
-    for weight in (-20, 20):
-        monkeypatch.setattr(objectives, "_REWARD_WEIGHT", weight)
-        recipe = tiny(objective="rouge", learning_rate=0.003, validations=1)
-        scores[weight] = train([corpus], tmp_path / str(weight), recipe, start_from=tmp_path / "start")[-1]["rouge1"]
-    assert scores[20] > scores[-20] + 10
-
-
 def test_the_window_grows_to_the_whole(corpus, tmp_path, monkeypatch):
     widths, forward = [], objectives.Likelihood.forward
 
-    def watched(self, input_ids, labels):
+    def watched(self, input_ids, labels, **cuts):
         widths.extend([input_ids.shape[1]] * self.training)
-        return forward(self, input_ids, labels)
+        return forward(self, input_ids, labels, **cuts)
 
     monkeypatch.setattr(objectives.Likelihood, "forward", watched)
     rows = [row | {"article": row["article"] * 9} for row in made_up_matches(200)]
@@ -88,7 +78,9 @@ def test_fine_tuning_beats_starting_from_nothing(tmp_path, corpus):
     rows, scores = made_up_matches(30, seed=3), {}
     for name, start in {"tuned": tmp_path / "base", "new": None}.items():
         train([few], tmp_path / name, tiny(epochs=2, learning_rate=0.002), start_from=start)
-        headlines = HeadlineWriter.from_pretrained(tmp_path / name).write(row["article"] for row in rows)
+        headlines = HeadlineWriter.from_pretrained(tmp_path / name).write(
+            (row["article"] for row in rows), style="free"
+        )
         scores[name] = rouge_scores(headlines, [row["title"] for row in rows]).mean()
     assert scores["tuned"] > scores["new"] + 20
 
@@ -137,6 +129,7 @@ def test_a_recipe_can_extend_a_built_in_one(tmp_path):
         ("extends: default\nmodel: {dropout: 4}", "dropout must be"),
         ("extends: default\ngeneration: {beams: 4}", "unknown key beams"),
         ("stages: [{epochs: 1, learning_rate: 0.1, epoch: 2}]", "stages.0.epoch"),
+        ("stages: [{epochs: 1, learning_rate: 0.1, objective: rouge}]", "the ROUGE stage is gone.*delete this stage"),
         ("a: 1\nb: [", "mine.yaml:2: not valid YAML"),
         ("extends: forecast\nfreeze_vectors: true", "freeze_vectors is not for forecasting"),
         ("extends: best", "no such recipe"),
@@ -160,19 +153,20 @@ def test_training_says_what_it_cut_and_leaves_curves(run, corpus, tmp_path):
 
 
 def test_the_token_cache_is_used_and_never_stale(bundled, tmp_path, monkeypatch):
-    calls, encode = [], headline_task._encode
+    calls, encode = [], headline_examples._encode
     monkeypatch.setattr(cache, "_WORTH_KEEPING", 0)
-    monkeypatch.setattr(headline_task, "_encode", lambda *args: calls.append(1) or encode(*args))
-    for seed, calls_so_far in ((11, 2), (11, 2), (12, 4)):
+    monkeypatch.setattr(headline_examples, "_encode", lambda *args: calls.append(1) or encode(*args))
+    for seed, calls_so_far in ((11, 1), (11, 1), (12, 2)):
         rows = load_split(write_jsonl(tmp_path / "a.jsonl", made_up_matches(5, seed)))
-        pairs, _ = headline_task.tokenize(rows, bundled)
-        assert [article.tolist() for article, _ in pairs] == bundled.tokenizer(rows["article"][:])["input_ids"]
+        examples = headline_examples.tokenize(rows, bundled).examples
+        assert [one.article.tolist() for one in examples] == bundled.tokenizer(rows["article"][:])["input_ids"]
         assert len(calls) == calls_so_far
 
 
-def test_a_step_never_asks_the_device_for_a_value(make_model, tokenizer):
+def test_a_step_never_asks_the_device_for_a_value(make_model):
     """On the meta device, anything that would make a GPU wait raises."""
-    objective = objectives.Likelihood(HeadlineWriter(make_model(token_dropout=0.1), tokenizer)).to("meta").train()
+    objective = objectives.Likelihood(make_model(token_dropout=0.1, has_cuts=True)).to("meta").train()
     ids = torch.zeros(2, 16, dtype=torch.long, device="meta")
-    objective(ids, ids[:, :4])["loss"].backward()
+    cuts = {"cuts": ids[:, :6].reshape(2, 1, 2, 3), "weights": ids[:, 0].float(), "given": ids[:, 0].bool()}
+    objective(ids, ids[:, :4], **cuts)["loss"].backward()
     assert all(parameter.grad.is_meta for parameter in objective.parameters())

@@ -61,8 +61,10 @@ def test_seq2seq_trainer(tmp_path, articles):
         AutoTokenizer.from_pretrained(DEFAULT_MODEL),
     )
     trainer = trainer_for(model, tokenizer, tmp_path, max_steps=20, learning_rate=1e-3)
-    before = trainer.evaluate()["eval_rouge1"]
+    before = trainer.evaluate(style="free")["eval_rouge1"]
+    assert model.config.style == "cut"
     trainer.train()
+    assert model.config.style == "free"  # the style that it was taught
     assert trainer.evaluate()["eval_rouge1"] > before + 10
     trainer.save_model()
     saved = HeadlineWriter.from_pretrained(tmp_path)

@@ -1,24 +1,28 @@
 """A corpus as token ids and cuts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from datasets import Dataset
 from numpy.typing import NDArray
+from torch import Tensor
 
-from ...batching import CHUNK, SHAPE_STEP, Ids, padded
+from ...batching import CHUNK, SHAPE_STEP, Ids, in_batches, padded
 from ...cuts import MOST_STRETCHES, Cut, Passage, nearest_cut
+from ...cutting import Cutter, Headline, Limits
+from ...evaluation.rouge import rouge_scores
 from ...headlines import HeadlineWriter
 from ...modeling_bilstm_attn import IGNORED
-from ...processes import share
+from ...processes import device, share
 from ..cache import Arrays, remember
 from .task import Batch
 
 _SHARE_POWER = 3  # a cut that has half of its title counts an eighth
+_CANDIDATES = 5
 
 
 class Example(NamedTuple):
@@ -95,6 +99,38 @@ def tokenize(rows: Dataset, writer: HeadlineWriter) -> Corpus:
 def given_cuts(rows: Dataset, writer: HeadlineWriter) -> list[Example]:
     """Those rows whose titles are cuts."""
     return [one._replace(title=one.title[:0], given=True) for one in tokenize(rows, writer).examples if one.weight == 1]
+
+
+def in_its_own_manner(examples: Sequence[Example], writer: HeadlineWriter) -> list[Example]:
+    """For a model that cuts well already: a title's nearest cut is often broken, and would spoil it.
+
+    So unless the title is a cut itself, the model learns whichever of its own best headlines comes closest.
+    """
+    model = writer.model.to(device()).eval()
+    limits = Limits(None, model.config.max_target_length - 1)
+
+    def choose(some: Sequence[Example]) -> list[Cut]:
+        def work(rows: list[int], ids: Tensor, mask: Tensor) -> list[Cut]:
+            found = Cutter(model, ids, mask, [[]] * len(rows), limits).headlines(thorough=False)
+            titles = (model.vocabulary().spell(some[row].title.tolist()) for row in rows)
+            return list(map(_closest, found, titles))
+
+        ids = padded([one.article for one in some]).to(model.device)
+        return in_batches(ids, ids != model.config.pad_token_id, work)
+
+    chunks = [examples[start : start + CHUNK] for start in range(0, len(examples), CHUNK)]
+    cuts = chain.from_iterable(share(lambda some: list(map(choose, some)), chunks))
+    return [
+        one._replace(cut=one.cut if one.weight == 1 else as_array(cut), weight=1.0, given=True)
+        for one, cut in zip(examples, cuts, strict=True)
+    ]
+
+
+def _closest(headlines: Iterable[Headline], title: str) -> Cut:
+    if not (best := list(islice(headlines, _CANDIDATES))):
+        return ()
+    likeness = rouge_scores([one.text for one in best], [title] * len(best)).mean(1) / 100
+    return best[int((likeness + [one.score for one in best]).argmax())].cut
 
 
 def collate(examples: Sequence[Example]) -> Batch:

@@ -26,7 +26,7 @@ from ...tokenization_bilstm_attn import BiLstmAttnTokenizer, choose_vocabulary
 from ..cache import Arrays, digest, remember
 from ..recipe import Recipe, Stage
 from ..vectors import fit_to_width, load_table, start_embeddings
-from .headline_examples import Example, collate, given_cuts, tokenize
+from .headline_examples import Example, collate, given_cuts, in_its_own_manner, tokenize
 from .headline_objectives import Likelihood, size_of
 from .task import Batch, Figures, Request, Task, validation_sample
 
@@ -110,6 +110,8 @@ class HeadlineTask(Task):
             self._examples += given
             held_out += given_cuts(validation_sample(cuts[0]["validation"]), writer)
             config.given_cuts = True
+        elif config.given_cuts:
+            self._examples, held_out = (in_its_own_manner(some, writer) for some in (self._examples, held_out))
 
         self.sizes = np.array([((len(one.article) - 1) // SHAPE_STEP << 32) + len(one.title) for one in self._examples])
         held_out.sort(key=lambda one: len(one.article))
