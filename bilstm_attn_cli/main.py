@@ -15,8 +15,10 @@ _PACKAGES = ("modeling_bilstm_attn", "datasets_scripts", "bilstm_attn_cli")
 
 def _set_up_output() -> None:
     for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # the C locale has no Chinese, and GBK no emoji
-            stream.reconfigure(encoding="utf-8" if stream.encoding == "ascii" else None, errors="replace")
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows would write a file or a pipe in its ANSI code page, and the C locale has no Chinese either.
+            keeps_its_own = stream.isatty() and stream.encoding != "ascii"
+            stream.reconfigure(encoding=None if keeps_its_own else "utf-8", errors="replace")
     for logger in map(logging.getLogger, _PACKAGES):
         logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.WARNING)
     logging.basicConfig(format="%(message)s")

@@ -134,9 +134,13 @@ def test_the_limits_agree_between_packages(run):
         run("generate", "--num", headlines.MAX_SUGGESTIONS + 1)
 
 
-@pytest.mark.parametrize(("encoding", "expected"), [("gbk", "gbk"), ("ascii", "utf-8")])
-def test_a_terminal_that_is_not_utf8(bundled, articles, monkeypatch, encoding, expected):
+@pytest.mark.parametrize(
+    ("encoding", "is_terminal", "expected"),
+    [("gbk", True, "gbk"), ("ascii", True, "utf-8"), ("cp1252", False, "utf-8")],
+)
+def test_only_a_terminal_keeps_its_encoding(bundled, articles, monkeypatch, encoding, is_terminal, expected):
     monkeypatch.setattr(sys, "stdout", terminal := io.TextIOWrapper(io.BytesIO(), encoding))
+    monkeypatch.setattr(terminal, "isatty", lambda: is_terminal)
     assert main(["generate", "--prefix", "😀", str(ROOT / "examples/football.txt")]) == 0
     assert terminal.buffer.getvalue() == f"{bundled.write(articles[4:5], prefix='😀')[0]}\n".encode(expected, "replace")
 
