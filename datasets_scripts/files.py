@@ -4,6 +4,7 @@ import bz2
 import codecs
 import gzip
 import io
+import logging
 import lzma
 import re
 import sys
@@ -13,7 +14,9 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import IO, Any
 
-import charset_normalizer
+import chardet
+
+logger = logging.getLogger(__name__)
 
 STDIN = Path("-")
 MAX_LINE_CHARS = 64_000_000
@@ -22,9 +25,10 @@ PAGE_SUFFIXES = (".html", ".htm", ".md", ".markdown")  # one article each, whate
 READ_ERRORS = (OSError, EOFError, lzma.LZMAError, zlib.error)
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-_ENCODINGS = ["utf_8", "utf_16", "gb18030"]  # UTF-16 fits only with a BOM
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5hkscs"]
+_ASCII_RUN = re.compile(rb"[\x01-\x7f]{10,}")
+_LONE_BYTE = re.compile(rb"(?<![\x80-\xff])[\x80-\xff](?![\x80-\xff])")  # é or ’; a Chinese character has two
 _BLOCK = 2**23
-_LAST_BREAK = re.compile(rb'.*[\n ",]', re.DOTALL)  # in UTF-8 and GBK these bytes are never part of a character
 
 
 class InputError(ValueError):
@@ -48,9 +52,8 @@ def format_suffix(path: Path) -> str:
 def is_hub_id(path: str | Path) -> bool:
     """`you/name`, unless it looks like a mistyped path, which must not be sent to the hub."""
     path = Path(path)
-    is_file = (
-        format_suffix(path) in (*DATA_SUFFIXES, *PAGE_SUFFIXES, ".vec", ".word") or path.suffix.lower() in _OPENERS
-    )
+    suffixes = (*DATA_SUFFIXES, *PAGE_SUFFIXES, ".src", ".source", ".vec", ".word")
+    is_file = format_suffix(path) in suffixes or path.suffix.lower() in _OPENERS
     return bool(re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", path.as_posix())) and not is_file and not path.parent.exists()
 
 
@@ -63,25 +66,37 @@ def too_long(place: str) -> InputError:
 
 
 def _encoding_of(start: bytes) -> str:
-    if len(start) == _BLOCK and (whole := _LAST_BREAK.match(start)):
-        start = start[: whole.end() // 2 * 2]  # even, for UTF-16
-    matches = charset_normalizer.from_bytes(start, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
-    # Much UTF-8 is also valid GBK, and may even look tidier as that; the reverse is all but unknown.
-    return min((match.encoding for match in matches), key=_ENCODINGS.index, default="utf_8")
+    # chardet takes mostly English text for Western, whatever else is in it, and weighs only the opening.
+    sample = _ASCII_RUN.sub(lambda run: run[0][: 4 + len(run[0]) % 2] + run[0][-4:], start)  # even, for UTF-16
+    possible = [*_ENCODINGS, "cp1252"] if _LONE_BYTE.search(sample) else _ENCODINGS
+    found = chardet.detect(
+        sample, max_bytes=_BLOCK, include_encodings=possible, compat_names=False, no_match_encoding=None
+    )
+    encoding = found["encoding"]
+    return "utf-8" if encoding in (None, "ascii") else str(encoding)  # decoding then names the line that is not
 
 
-def read_blocks(path: Path, encoding: str | None = None) -> Iterator[str]:
-    """The text in blocks of whole lines, with `\\n` for each line break."""
+def read_blocks(path: Path, encoding: str | None = None, logged: set[str] | None = None) -> Iterator[str]:
+    """The text in blocks of whole lines, with `\\n` for each line break. Encodings in `logged` are not logged again."""
+    logged = set() if logged is None else logged
     line, rest = 1, ""
     try:
         with open_binary(path) as file:
             data = file.read(_BLOCK)
-            decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding or _encoding_of(data))(), True)
+            if not encoding:
+                encoding = _encoding_of(data)
+                if encoding not in {"utf-8", "utf-8-sig", *logged}:
+                    logger.info("%s: read as %s; if that is wrong, pass --encoding", name_of(path), encoding)
+                    logged.add(encoding)
+            decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), True)
             while data:
                 following = file.read(_BLOCK)
                 rest += decoder.decode(data, final=not following)
                 if "\0" in rest:
-                    raise InputError(f"{name_of(path)}: not text, or UTF-16 with no BOM (pass --encoding utf-16-le)")
+                    line += rest.count("\n", 0, rest.index("\0"))
+                    raise InputError(
+                        f"{name_of(path)}:{line}: not text, for it has a NUL; save it as text, CSV or .xlsx"
+                    )
                 end = rest.rfind("\n") + 1 if following else len(rest)
                 if (rest.find("\n") + 1 or len(rest)) > MAX_LINE_CHARS:
                     raise too_long(f"{name_of(path)}:{line}")
@@ -90,8 +105,8 @@ def read_blocks(path: Path, encoding: str | None = None) -> Iterator[str]:
                 line, rest, data = line + rest.count("\n", 0, end), rest[end:], following
     except UnicodeDecodeError as error:
         line += error.object.count(b"\n", 0, error.start)
-        wanted = encoding or "UTF-8, GBK or UTF-16; if it is in another encoding, name that with --encoding"
-        raise InputError(f"{name_of(path)}:{line}: not text in {wanted}") from error
+        advice = "if it is in another encoding, name that with --encoding"
+        raise InputError(f"{name_of(path)}:{line}: not text in {encoding}; {advice}") from error
     except READ_ERRORS as error:
         raise unreadable(path, error) from error
 
@@ -109,5 +124,5 @@ def joined(blocks: Iterable[str], name: str) -> str:
     return text
 
 
-def read_text(path: Path, encoding: str | None = None) -> str:
-    return joined(read_blocks(path, encoding), name_of(path))
+def read_text(path: Path, encoding: str | None = None, logged: set[str] | None = None) -> str:
+    return joined(read_blocks(path, encoding, logged), name_of(path))

@@ -1,5 +1,6 @@
 """Files of headlines, to be scored."""
 
+from itertools import chain
 from pathlib import Path
 
 from .files import InputError, format_suffix, numbered_lines, read_blocks
@@ -12,15 +13,15 @@ _COLUMNS = ("generated_headline", "headline")  # `generate` writes the first whe
 
 def read_predictions(path: Path, count: int, encoding: str | None = None) -> list[str]:
     """`count` headlines: one a line, where a blank line is an empty headline; or as `generate --output` writes them."""
-    is_table = format_suffix(path) in (".csv", ".xlsx")
-    if is_table or is_json(next(read_blocks(path, encoding), "")):
+    blocks = read_blocks(path, encoding)
+    if format_suffix(path) in (".csv", ".xlsx") or is_json(head := next(blocks, "")):
         headlines = []
         for row in read_rows(path, options=ReadOptions(encoding=encoding, article_column=_COLUMNS)):
             if row.fault:
                 raise InputError(f"{row.place}: {row.fault}")
             headlines.append(row.article)
     else:
-        headlines = [line for _, line in numbered_lines(read_blocks(path, encoding))]
+        headlines = [line for _, line in numbered_lines(chain(filter(None, [head]), blocks))]
     if len(headlines) < count or any(map(str.strip, headlines[count:])):
         raise InputError(f"{path}: {len(headlines)} headlines for {count} articles")
     return headlines[:count]
