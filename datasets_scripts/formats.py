@@ -8,12 +8,15 @@ from pathlib import Path
 
 from .cnews import is_cnews, read_cnews
 from .files import DATA_SUFFIXES, PAGE_SUFFIXES, InputError, format_suffix, is_hub_id, name_of, read_blocks
+from .folders import entries, has_texts, is_text_file, log_left_out, natural_order, read_folder
 from .json_records import is_json, read_json
 from .lcsts import is_lcsts, read_lcsts
+from .parallel import is_source, read_parallel, target_of
 from .rows import DEFAULT_OPTIONS, ReadOptions, Row, fill, listed
 from .semeval import is_semeval, read_semeval
 from .table import is_table, read_table
-from .texts import read_folder, read_lines, read_one, text_files
+from .texts import read_lines, read_one
+from .toutiao import is_toutiao, read_toutiao
 
 Reader = Callable[[], Iterator[Row]]
 
@@ -30,6 +33,8 @@ def detect_format(path: Path, head: str, options: ReadOptions) -> str:
         return "lcsts"
     if is_semeval(head):
         return "semeval"
+    if is_toutiao(head):
+        return "toutiao"
     if is_cnews(head):
         return "cnews"
     return by_suffix or ("table" if is_table(head, options) else "text")
@@ -44,7 +49,9 @@ def read_file(path: Path, options: ReadOptions, titled: bool) -> Iterator[Row]:
     if path.suffix.lower() == ".parquet":
         from .arrow import read_parquet
 
-        return read_parquet(path)
+        return read_parquet(path, name_labels=options.task == "classification")
+    if is_source(path) and not options.format:
+        return read_parallel(path, options, titled)
     name, rest = name_of(path), read_blocks(path, options.encoding)
     head = next(rest, "")
     blocks = chain([head], rest)
@@ -58,10 +65,12 @@ def read_file(path: Path, options: ReadOptions, titled: bool) -> Iterator[Row]:
             return read_cnews(head, blocks, name, options)
         case "semeval":
             return read_semeval(blocks, name)
+        case "toutiao":
+            return read_toutiao(blocks, name)
         case "lines":
             return read_lines(blocks, name)
         case "text" if known or not titled:
-            return read_one(head, blocks, name, certain=bool(known))
+            return read_one(head, blocks, name, options, certain=bool(known))
     return read_table(head, blocks, name, options)
 
 
@@ -71,23 +80,74 @@ def _is_dataset(path: Path) -> bool:
     return is_hub_id(path)
 
 
+def _splits_named(path: Path) -> set[str]:
+    return {_SPLITS[word] for word in re.findall("[a-z]+", path.name.lower()) if word in _SPLITS}
+
+
+def _holds_rows(path: Path, options: ReadOptions) -> bool:
+    """As opposed to one text, or to nothing that can be read."""
+    if not path.is_file() or format_suffix(path) != ".txt" or is_source(path):
+        return path.is_file() and (format_suffix(path) in DATA_SUFFIXES or is_source(path))
+    return detect_format(path, next(read_blocks(path, options.encoding), ""), options) != "text"
+
+
+def _split_entries(folder: Path, options: ReadOptions) -> list[Path]:
+    """A name alone makes no split: train-crash.txt is an article, and train/ beside bus/ is a class."""
+    named = [path for path in entries(folder) if _splits_named(path)]
+    rest = [path for path in entries(folder) if not _splits_named(path)]
+    beside_texts = any(map(is_text_file, rest))
+    beside_classes = any(path.is_dir() and has_texts(path) for path in rest)
+    if options.task != "classification" and {"train"} < {_SPLITS.get(path.name.lower(), "train") for path in named}:
+        beside_classes = False  # train/ and test/ are no topics, whatever else is there
+
+    def is_split(path: Path) -> bool:
+        if path.is_file():
+            is_bare = not _SPLITS.keys().isdisjoint(path.name.lower().split("."))  # train.txt, news.train.txt
+            alone = format_suffix(path) == ".txt" and not (beside_texts or beside_classes)
+            return (alone and (is_bare or options.format not in (None, "text"))) or _holds_rows(path, options)
+        if not path.is_dir():
+            return False
+        if any(map(is_text_file, entries(path))) and not any(inner.is_dir() for inner in entries(path)):
+            return not beside_classes
+        return has_texts(path) or any(_holds_rows(inner, options) for inner in entries(path))
+
+    return list(filter(is_split, named))
+
+
+def _readers(path: Path, options: ReadOptions, titled: bool) -> list[Reader]:
+    """Of a split: a file, a folder of texts, or a folder of shards."""
+    if not path.is_dir():
+        return [partial(read_file, path, options, titled)]
+    if has_texts(path):
+        return [partial(read_folder, path, options, titled)]
+    shards = sorted((inner for inner in entries(path) if _holds_rows(inner, options)), key=natural_order)
+    log_left_out(path, sorted({*entries(path)} - {*shards, *map(target_of, shards)}), "not data")
+    return [partial(read_file, shard, options, titled) for shard in shards]
+
+
 def _folder_splits(folder: Path, options: ReadOptions, titled: bool) -> dict[str, list[Reader]]:
+    if not (chosen := _split_entries(folder, options)):
+        if not has_texts(folder):
+            found = listed(path.name for path in entries(folder))
+            raise InputError(
+                f"{folder}: no splits, such as train.jsonl, and no .txt, .html or .md files (found {found})"
+            )
+        return {WHOLE: [partial(read_folder, folder, options, titled)]}
+    targets = set(map(target_of, chosen))  # read with their sources
+    chosen = [path for path in chosen if path not in targets]
+    others = sorted({*entries(folder)} - {*chosen, *targets})
+    texts = [path for path in others if format_suffix(path) == ".txt" and is_text_file(path)]
+    if not titled and len(texts) > len(chosen) and not any("train" in _splits_named(path) for path in chosen):
+        return {
+            WHOLE: [partial(read_folder, folder, options, titled)]
+        }  # a table among articles, not notes beside splits
     splits: dict[str, list[Reader]] = {}
-    entries = [path for path in sorted(folder.iterdir()) if not path.name.startswith((".", "~$"))]
-    for path in entries:
-        names = {_SPLITS[word] for word in re.findall("[a-z]+", path.name.lower()) if word in _SPLITS}
-        if names and (any(text_files(path)) if path.is_dir() else format_suffix(path) in DATA_SUFFIXES):
-            if len(names) > 1:
-                raise InputError(f"{path}: the name fits more than one split ({', '.join(sorted(names))})")
-            reader = partial(read_folder if path.is_dir() else read_file, path, options, titled)
-            splits.setdefault(names.pop(), []).append(reader)
-    plain = (path for path in text_files(folder) if format_suffix(path) == ".txt")  # notes may lie beside splits
-    if splits and (titled or "train" in splits or len([*plain]) <= sum(map(len, splits.values()))):
-        return splits
-    if not any(text_files(folder)):
-        found = listed(path.name for path in entries)
-        raise InputError(f"{folder}: no splits, such as train.jsonl, and no .txt, .html or .md files (found {found})")
-    return {WHOLE: [partial(read_folder, folder, options, titled)]}
+    for path in chosen:
+        if len(names := _splits_named(path)) > 1:
+            raise InputError(f"{path}: the name fits more than one split ({', '.join(sorted(names))}); rename it")
+        splits.setdefault(names.pop(), []).extend(_readers(path, options, titled))
+    log_left_out(folder, others, "part of no split")
+    return splits
 
 
 def find_splits(path: Path, options: ReadOptions, titled: bool) -> dict[str, list[Reader]]:

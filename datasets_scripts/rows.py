@@ -1,13 +1,19 @@
 """The row that every format is read into, and which of its columns a task needs."""
 
+import logging
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from .files import InputError
 
-FORMATS = ("text", "lines", "json", "table", "cnews", "lcsts", "semeval")
+logger = logging.getLogger(__name__)
+
+FORMATS = ("text", "lines", "json", "table", "headless", "cnews", "lcsts", "semeval", "toutiao")
+ID_NAMES = ("id", "qid", "idx", "index", "序号", "编号")
 MAX_ARTICLE_CHARS = 2_000_000
 # What each task has in place of a title and an article.
 _ROLES = {
@@ -24,6 +30,7 @@ _NAMES = {
     "time": ("datetime", "timestamp", "date", "time", "date time", "date_time", "ds", "month", "日期", "时间"),
     "target": ("target",),
 }
+_UNNAMED = re.compile(r"(?:column|unnamed:) \d+")
 
 
 @dataclass(frozen=True)
@@ -45,9 +52,18 @@ class ReadOptions:
         chosen = getattr(self, f"{role}_column") or _NAMES[self.word_for(role)]
         return (plain_name(chosen),) if isinstance(chosen, str) else chosen
 
+    def spare_columns(self, found: Iterable[object]) -> list[str]:
+        """Those whose names give them no role."""
+        taken = (*self.names("title"), *self.names("article"), *ID_NAMES)
+        return [str(column) for column in found if plain_name(column) not in taken]
+
     def no_column(self, role: str, found: Iterable[object]) -> str:
-        word = self.word_for(role)
-        return f"no {word} column among {listed(found)}; name it with --{word}-column"
+        word, found = self.word_for(role), list(found)
+        if getattr(self, f"{role}_column"):
+            advice = f"looked for {listed(self.names(role))}"
+        else:
+            advice = f"name it with --{word}-column" if self.spare_columns(found) else "add one"
+        return f"no {word} column among {listed(found)}; {advice}"
 
 
 DEFAULT_OPTIONS = ReadOptions()
@@ -66,8 +82,8 @@ def plain_name(name: object) -> str:
     return str(name).strip().lower()
 
 
-def listed(names: Iterable[object]) -> str:
-    return ", ".join(repr(str(name)[:20]) for name in list(names)[:20]) or "none"
+def listed(names: Iterable[object], width: int = 20) -> str:
+    return ", ".join(repr(str(name)[:width]) for name in list(names)[:20]) or "none"
 
 
 @lru_cache(256)
@@ -76,13 +92,13 @@ def _candidates(columns: tuple[str, ...], names: tuple[str, ...]) -> list[str]:
     return best or [column for column in columns if plain_name(column) in names]
 
 
-def _fill(row: Row, role: str, word: str, names: tuple[str, ...]) -> Row | None:
-    """The row with its `role` filled in, or None if it has no such column."""
+def _fill(row: Row, role: str, word: str, names: tuple[str, ...]) -> Row:
+    """The row with its `role` filled in, if it has such a column."""
     columns = _candidates(tuple(row.fields), names)
     if len(columns) > 1:
         raise InputError(f"{row.place}: {listed(columns)} could each be the {word}; choose one with --{word}-column")
     if not columns:
-        return None
+        return row
     value = row.fields[columns[0]]
     if isinstance(value, list | dict | bytes):
         return row._replace(fault=f'"{columns[0]}" must be text')
@@ -96,18 +112,23 @@ def _fill(row: Row, role: str, word: str, names: tuple[str, ...]) -> Row | None:
     return row._replace(**{role: text})
 
 
+def _only_choice(first: Row, role: str, options: ReadOptions) -> str:
+    """Whatever it is called, the one column that is neither a label, a title nor an id holds the text."""
+    spare = [name for name in options.spare_columns(first.fields) if not _UNNAMED.fullmatch(plain_name(name))]
+    if first.fault or role != "article" or options.article_column or len(spare) != 1:
+        raise InputError(f"{first.place}: {first.fault or options.no_column(role, first.fields)}")
+    logger.info("%s: the %s is taken from the column %r", first.place, options.word_for(role), spare[0])
+    return plain_name(spare[0])
+
+
 def fill(rows: Iterable[Row], role: str, options: ReadOptions) -> Iterator[Row]:
     """Set each row's `role` from its column. A source that lacks the column is an error."""
-    waiting: list[Row] = []  # the first rows may lack a key that later ones have
+    seen: list[Row] = []  # the first rows may lack a key that later ones have
     remaining, word, names = iter(rows), options.word_for(role), options.names(role)
-    for row in remaining:
-        if filled := _fill(row, role, word, names):
-            yield from (*waiting, filled)
-            yield from (_fill(later, role, word, names) or later for later in remaining)
-            return
-        waiting.append(row)
-        if len(waiting) == 1000:
+    for row in islice(remaining, 1000):
+        seen.append(row)
+        if _candidates(tuple(row.fields), names):
             break
-    if waiting:
-        first = waiting[0]
-        raise InputError(f"{first.place}: {first.fault or options.no_column(role, first.fields)}")
+    else:
+        names = (_only_choice(seen[0], role, options),) if seen else names
+    yield from (_fill(row, role, word, names) for row in chain(seen, remaining))

@@ -1,4 +1,4 @@
-"""CSV and TSV, and the header that they share with spreadsheets."""
+"""CSV and TSV, and the rows under a header, which they share with spreadsheets."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,17 +6,12 @@ from itertools import chain, islice
 from typing import Any
 
 from .files import MAX_LINE_CHARS, InputError, too_long
+from .headers import FIRST_ROWS, Record, find_header, implied_header, is_empty
 from .rows import ReadOptions, Row, plain_name
 
-Record = tuple[int, Sequence[Any]]  # a line number and its cells
-
 MAX_COLUMNS = 16_384
-FIRST_ROWS = 20  # in which the header is looked for
+_EVIDENCE = 1000  # rows that tell whether the first is data
 _SEPARATORS = "\t,;|"
-
-
-def is_empty(cell: Any) -> bool:
-    return cell is None or not str(cell).strip()
 
 
 def records(blocks: Iterable[str], separator: str, name: str) -> Iterator[Record]:
@@ -44,12 +39,6 @@ def records(blocks: Iterable[str], separator: str, name: str) -> Iterator[Record
             raise too_long(f"{name}:{line}")
 
 
-def find_header(first: Sequence[Record], names: Sequence[str]) -> int | None:
-    """The index of the widest row that has one of `names`: a title above the header may be such a word too."""
-    found = [i for i, (_, cells) in enumerate(first) if any(plain_name(cell) in names for cell in cells)]
-    return max(found, key=lambda i: sum(not is_empty(cell) for cell in first[i][1]), default=None)
-
-
 def _first_rows(head: str, separator: str, name: str) -> list[Record]:
     return list(islice(records([head[:100_000]], separator, name), FIRST_ROWS))
 
@@ -58,7 +47,7 @@ def is_table(head: str, options: ReadOptions) -> bool:
     """For a file whose name does not say: a header of several columns, or `title<TAB>article` on every line."""
     for separator in _SEPARATORS:
         first = list(enumerate(line.split(separator, 100) for line in head[:10_000].replace('"', "").split("\n")))
-        if (header := find_header(first[:FIRST_ROWS], options.names("article"))) is not None and first[header][1][1:]:
+        if (header := find_header(first, options)) is not None and first[header][1][1:]:
             return True
     lines = [line.strip() for line in head.split("\n", FIRST_ROWS)[:FIRST_ROWS] if line.strip()]
     return len(lines) > 1 and all("\t" in line for line in lines)
@@ -74,29 +63,12 @@ def _column_names(header: Sequence[Any], width: int) -> list[str]:
     return list(names)
 
 
-def _implied_header(first: Sequence[Record], name: str, options: ReadOptions) -> list[str]:
-    first = [(line, cells[:2] if all(map(is_empty, cells[2:])) else cells) for line, cells in first]
-    line, cells = first[0]
-    pairs = [[len(str(cell)) for cell in cells] for _, cells in first if len(cells) == 2]
-    looks_like_names = len(cells) == 2 and len(pairs) > 1 and 4 * pairs[0][1] < min(80, *(n for _, n in pairs[1:]))
-    if len(cells) != 2 or looks_like_names or options.task == "forecasting":
-        found = max(first[:3], key=lambda record: len(record[1]))[1]
-        raise InputError(f"{name}:{line}: {options.no_column('article', found)}")
-    header = [options.word_for("title"), options.word_for("article")]
-    if sum(title - article for title, article in pairs) <= 0:
-        return header
-    if options.task == "classification":
-        return header[::-1]
-    raise InputError(f"{name}: the first column is the longer; put the title first, or add a header row")
-
-
 def rows_under_header(all_records: Iterator[Record], name: str, options: ReadOptions) -> Iterator[Row]:
-    """A table with no header must have two columns."""
-    if not (first := list(islice(all_records, FIRST_ROWS))):
+    if not (first := list(islice(all_records, _EVIDENCE))):
         return
     header: Sequence[Any]
-    if (index := find_header(first, options.names("article"))) is None:
-        header = _implied_header(first, name, options)
+    if (index := find_header(first, options)) is None:
+        header = implied_header(first, name, options)
     else:
         header, first = first[index][1], first[index + 1 :]
     while is_empty(header[-1]) and all(is_empty(cell) for _, cells in first for cell in cells[len(header) - 1 :]):
@@ -115,12 +87,12 @@ def rows_under_header(all_records: Iterator[Record], name: str, options: ReadOpt
 def read_table(head: str, blocks: Iterable[str], name: str, options: ReadOptions) -> Iterator[Row]:
     def fit(separator: str) -> tuple[int, bool, int]:
         first = _first_rows(head, separator, name) or [(0, [])]
-        header = find_header(first, options.names("article"))
+        header = find_header(first, options)
         widths = [len(cells) for _, cells in first]
         return 0 if header is None else widths[header], separator == "\t" and widths[0] > 1, min(widths[-2:])
 
     separator = max(_SEPARATORS, key=fit)
     first = _first_rows(head, separator, name)
-    if (header := find_header(first, options.names("article"))) is not None and len(first[header][1]) == 1:
+    if (header := find_header(first, options)) is not None and len(first[header][1]) == 1:
         separator = "\0"  # one column, whose commas belong to the text
     return rows_under_header(records(blocks, separator, name), name, options)

@@ -105,7 +105,7 @@ def test_cnews_says_what_it_skipped(tmp_path, caplog):
         ("a.tsv", b"a\tb\nc\td\te\n", "a.tsv:2: found 3 column"),
         ("a.tsv", b"a long article\ta title\n", "put the title first"),
         ("a.tsv", b"title\ttext\tbody\na\tb\tc\n", "'text', 'body' could each be the article"),
-        ("a.csv", b"id,name,story\n1,a,b\n", "a.csv:1: no article column among 'id', 'name', 'story'"),
+        ("a.csv", b"id,name,story\n1,a,b\n", "a.csv:2: no article column among 'id', 'name', 'story'"),
         ("a.tsv", b"name\tstory\na\t" + b"long " * 9, "no article column among 'name', 'story'"),
         ("a.tsv", b"a\tb\nc\td\xff\n", "a.tsv:2: not text"),
         ("a.json", b'[\n{"title": "a",\n}]', "a.json:3: not valid JSON"),
@@ -145,8 +145,8 @@ def test_a_changed_file_is_read_again(tmp_path):
 
 
 def test_a_text_file_is_one_article_and_json_lines_are_many(tmp_path):
-    (tmp_path / "one.txt").write_text("第一段。\n第二段。\n", "gbk")
-    assert [row.article for row in read_rows(tmp_path / "one.txt")] == ["第一段。\n第二段。\n"]
+    (tmp_path / "one.txt").write_text("第一段。\n\n第二段。\n", "gbk")
+    assert [row.article for row in read_rows(tmp_path / "one.txt")] == ["第一段。\n\n第二段。\n"]
     assert [row.article for row in read_rows(write_jsonl(tmp_path / "many.txt", ROWS))] == [
         row["article"] for row in ROWS
     ]
@@ -244,7 +244,7 @@ def test_many_articles_are_not_taken_for_one(tmp_path, lines):
 
 
 def test_paragraphs_are_not_joined_in_silence(tmp_path, caplog):
-    (tmp_path / "a.txt").write_text("夺冠。\n降息。", "utf-8")
+    (tmp_path / "a.txt").write_text("　　夺冠。\n　　降息。", "utf-8")
     with caplog.at_level(logging.INFO):
         list(read_rows(tmp_path / "a.txt"))
     assert "2 lines read as one article" in caplog.text
