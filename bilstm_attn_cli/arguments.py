@@ -52,7 +52,6 @@ def _add_reading(parser: argparse.ArgumentParser, titled: bool) -> None:
     add("--format", choices=FORMATS, help="text is one article a file, lines one a line (default: by name and content)")
     add("--encoding", type=_encoding, help="default: UTF-8, GBK or UTF-16, whichever fits")
     add("--article-column", "--text-column", metavar="NAME", help="default: article, text, content, 正文 or the like")
-    add("--time-column", dest="title_column", metavar="NAME", help="of a series (default: date, time or the like)")
     if titled:
         add("--title-column", metavar="NAME", help="default: title, headline, summary or 标题")
         add("--label-column", dest="title_column", metavar="NAME", help="default: label, category, 标签 or the like")
@@ -62,6 +61,16 @@ def _add_reading(parser: argparse.ArgumentParser, titled: bool) -> None:
             metavar="NAME",
             help="of cnews (default for headlines: 体育) or THUCNews, or all; repeatable",
         )
+
+
+def _add_series(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("reading a series").add_argument
+    meaning = "or none, to take the rows in order (default: date, time, year and month, or the like)"
+    add("--time-column", dest="title_column", metavar="NAME", help=meaning)
+    add("--date-order", choices=["ymd", "dmy", "mdy"], help="of dates such as 01/02/03 (default: the one that fits)")
+    add("--decimal", choices=["point", "comma"], help="the decimal mark (default: the one that fits)")
+    meaning = "a code for a blank, besides -99, 9999 and the like; none takes those as numbers; repeatable"
+    add("--missing-value", action="append", default=[], metavar="CODE", help=meaning)
 
 
 def _add_style(parser: argparse.ArgumentParser) -> None:
@@ -77,6 +86,7 @@ def _add_writing(parser: argparse.ArgumentParser) -> None:
     add("--split", help="which split, of a folder or dataset that has several")
     _add_model(parser)
     _add_reading(parser, titled=False)
+    parser.set_defaults(title_column=None, date_order=None, decimal=None, missing_value=[])  # these read no series
 
 
 def _add_generate(parser: argparse.ArgumentParser) -> None:
@@ -101,6 +111,7 @@ def _add_predict(parser: argparse.ArgumentParser) -> None:
     add("--output", type=_file_ending([*_TABLES, ".txt"]), metavar="FILE", help=meaning)
     add("--split", help="which split, of a folder or dataset that has several")
     _add_reading(parser, titled=False)
+    _add_series(parser)
 
 
 def _add_train(parser: argparse.ArgumentParser) -> None:
@@ -131,6 +142,7 @@ def _add_train(parser: argparse.ArgumentParser) -> None:
     add("--push-to-hub", metavar="REPO", help="upload the finished model")
     add("--public", action="store_true", help="make a new repository public (default: private)")
     _add_reading(parser, titled=True)
+    _add_series(parser)
 
 
 def _add_evaluate(parser: argparse.ArgumentParser) -> None:
@@ -146,6 +158,7 @@ def _add_evaluate(parser: argparse.ArgumentParser) -> None:
     )
     add("--plot", type=_file_ending([".png"]), metavar="FILE.png", help="draw the confusion matrix, or the forecasts")
     _add_reading(parser, titled=True)
+    _add_series(parser)
 
 
 def _add_explain(parser: argparse.ArgumentParser) -> None:
