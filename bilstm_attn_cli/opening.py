@@ -55,7 +55,10 @@ def check_task(args: Namespace, tasks: Sequence[str], *options: str) -> None:
 
 def read_options(args: Namespace, task: str = "headlines") -> ReadOptions:
     categories = tuple(args.category) if getattr(args, "category", None) else None
-    return ReadOptions(args.format, args.encoding, args.title_column, args.article_column, categories, task)
+    of_series = {"missing_values": tuple(args.missing_value), "date_order": args.date_order, "decimal": args.decimal}
+    return ReadOptions(
+        args.format, args.encoding, args.title_column, args.article_column, categories, task, **of_series
+    )
 
 
 def open_rows(args: Namespace, paths: Sequence[Path]) -> Iterator[Row]:

@@ -36,6 +36,9 @@ class ReadOptions:
     article_column: str | tuple[str, ...] | None = None
     categories: tuple[str, ...] | None = None  # of cnews and THUCNews, or "all"
     task: str = "headlines"
+    missing_values: tuple[str, ...] = ()  # of a series: more codes for a blank; "none" turns the usual ones off
+    date_order: str | None = None  # of a series: ymd, dmy or mdy
+    decimal: str | None = None  # of a series: point or comma
 
     def word_for(self, role: str) -> str:
         """What the task calls `title` or `article`."""
