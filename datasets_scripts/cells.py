@@ -1,4 +1,4 @@
-"""Columns of a table to numbers and times, however they are spelt."""
+"""Columns of a table to numbers, however they and their blanks are spelt."""
 
 import re
 from collections.abc import Sequence
@@ -11,14 +11,12 @@ from .files import InputError
 
 Numbers = NDArray[np.float64]
 
-DAY = 86_400
-_SERIAL_1970 = 25_569  # as a spreadsheet counts days
-_BLANKS = ["", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "#div/0!", "#value!", "nan", "nat", "null", "none"]
-_DECIMAL_COMMA = r"[-+]?(?:0,\d+|\d{4,},\d+|[\d.]*\d,(?:\d\d?|\d{4,}|\d+e[-+]?\d+)|\d+\.\d{3},\d+)"
+_BLANKS = ["", ".", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "#div/0!", "#value!", "nan", "nat", "null", "none"]
+_DECIMAL_COMMA = r"[-+]?(?:0,\d+|\d{4,},\d+|[\d.]*\d,(?:\d\d?|\d{4,}|\d+e[-+]?\d+)|\d+\.\d{3},\d+|\d+(?:\.\d{3}){2,})"
 _DECIMAL_POINT = r"[-+]?(?:0?\.\d+|\d{4,}\.\d+|[\d,]*\d\.(?:\d\d?|\d{4,})|\d+,\d{3}\.\d+|\d+(?:,\d{3}){2,})"
-_EITHER = r"[-+]?\d{1,3},\d{3}"
-_YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b"
-_CHINESE = str.maketrans("年月时点分日号秒", "--:::   ")
+_CURRENCY = r"[$€£¥] ?| ?[$€£¥%]$"
+_CODE = re.compile(r"-?9{2,}(?:\.9+)?|-?3276[78]|-(?:6999|7999|7777|8888)")
+_FAR = 2  # times as far from zero as any other value on that side
 
 
 def tidy(cells: pd.DataFrame) -> pd.DataFrame:
@@ -27,62 +25,74 @@ def tidy(cells: pd.DataFrame) -> pd.DataFrame:
     return text.mask(text.isin(_BLANKS))
 
 
-def _refuse(place: str, column: object, cell: str, why: str) -> InputError:
-    return InputError(f"{place}: {cell[:40]!r} in the column {column!r} {why}")
+def refuse_first(wrong: "pd.Series | NDArray[np.bool_]", column: pd.Series, places: Sequence[str], why: str) -> None:
+    """Raise for the first cell that is `wrong`, if any is."""
+    if wrong.any():
+        row = int(wrong.argmax())
+        raise InputError(f"{places[row]}: {column.iloc[row][:40]!r} in the column {column.name!r} {why}")
 
 
-def numeric_columns(cells: pd.DataFrame, places: Sequence[str]) -> dict[str, Numbers]:
-    """Those columns of `tidy`'s result that are mostly numbers, with NaN for a blank."""
-    # The whole table tells what a comma means, since one column may have nothing but the likes of 1,234.
+def as_numbers(column: pd.Series) -> Numbers:
+    """NaN for whatever is not a plain number."""
+    numbers: Numbers = pd.to_numeric(column, errors="coerce").to_numpy(np.float64)
+    return numbers
+
+
+def decimal_mark(cells: pd.DataFrame, places: Sequence[str], typed: bool, semicolons: bool) -> str:
+    """The whole table tells, since one column may have nothing but the likes of 1,234.
+
+    A `typed` file stores numbers as such, so its 1.234 is never a thousand and more. One with `semicolons` between
+    its cells may well come from where it is.
+    """
     comma, point = (
         sum(cells[name].str.fullmatch(pattern).sum() for name in cells) for pattern in (_DECIMAL_COMMA, _DECIMAL_POINT)
     )
+    if comma or point:
+        return "comma" if comma > point else "point"
+    for _, column in cells.items():
+        why = "may have a decimal or a thousands comma; pass --decimal comma or --decimal point"
+        refuse_first(column.str.fullmatch(r"[-+]?\d{1,3},\d{3}"), column, places, why)
+        beside_integers = column.str.fullmatch(r"[-+]?[1-9]\d{0,2}").any()  # three fixed decimals would give 987.000
+        if not typed and (semicolons or beside_integers):
+            why = "may have a decimal or a thousands point; pass --decimal point or --decimal comma"
+            refuse_first(column.str.fullmatch(r"[-+]?\d{1,3}\.\d{3}"), column, places, why)
+    return "point"
+
+
+def bare(column: pd.Series) -> pd.Series:
+    """Without signs of currency or per cent, and with a plain minus for an accountant's (5) or 5-."""
+    column = column.str.replace(_CURRENCY, "", regex=True).str.replace("−", "-")
+    return column.str.replace(r"^\(([\d.,]+)\)$", r"-\1", regex=True).str.replace(r"^([\d.,]+)-$", r"-\1", regex=True)
+
+
+def _parsed(column: pd.Series, decimal: str) -> Numbers:
+    thousands = "[. '’]" if decimal == "comma" else "[, '’]"
+    grouped = column.str.fullmatch(rf"[-+]?[1-9]\d{{0,2}}(?:{thousands}\d{{3}})+(?:[.,]\d+)?")
+    plain = column.mask(grouped, column.str.replace(thousands, "", regex=True))
+    return as_numbers(plain.str.replace(",", ".") if decimal == "comma" else plain)
+
+
+def numeric_columns(
+    cells: pd.DataFrame, places: Sequence[str], decimal: str, missing: Sequence[str]
+) -> dict[str, Numbers]:
+    """Those columns that are mostly numbers, with NaN for a blank or one of the `missing` codes."""
+    codes = pd.Series([code.strip().lower() for code in missing], dtype="str")
     found = {}
-    for name, column in cells.items():
-        if not (comma or point) and (unclear := column.str.fullmatch(_EITHER)).any():
-            row = unclear.argmax()
-            raise _refuse(places[row], name, column[row], "may have a decimal or a thousands comma; use a point")
-        thousands = "[. ']" if comma > point else "[, ']"
-        grouped = column.str.fullmatch(rf"[-+]?[1-9]\d{{0,2}}(?:{thousands}\d{{3}})+(?:[.,]\d+)?")
-        plain = column.mask(grouped, column.str.replace(thousands, "", regex=True)).str.replace("−", "-")
-        plain = plain.str.replace(",", ".") if comma > point else plain
-        numbers = pd.to_numeric(plain, errors="coerce").to_numpy(np.float64)
+    for name, column in cells.mask(cells.isin(list(codes))).items():
+        numbers = _parsed(column, decimal)
         wrong = column.notna().to_numpy() & ~(np.abs(numbers) < 1e30)
-        if 2 * wrong.sum() > column.notna().sum():
-            continue
-        if wrong.any():
-            raise _refuse(places[wrong.argmax()], name, column[wrong.argmax()], "is not a number")
-        found[str(name)] = numbers
+        if 2 * wrong.sum() <= column.notna().sum():
+            refuse_first(wrong, column, places, "is not a number; if it means a blank, name it with --missing-value")
+            found[str(name)] = np.where(np.isin(numbers, as_numbers(codes.str.replace(",", "."))), np.nan, numbers)
     return found
 
 
-def _year_first(column: pd.Series, places: Sequence[str]) -> pd.Series:
-    first, second = (pd.to_numeric(part) for _, part in column.str.extract(_YEAR_LAST).iloc[:, :2].items())
-    day_first = (first > 12).any()
-    if not (day_first or (second > 12).any()) and (unclear := first.notna() & (first != second)).any():
-        row = unclear.argmax()
-        raise _refuse(places[row], column.name, column[row], "may have the day or the month first; write 2024-12-31")
-
-    def reorder(date: re.Match[str]) -> str:
-        day, month = date.group(1, 2) if day_first else date.group(2, 1)
-        year = int(date[3]) + (0 if len(date[3]) == 4 else 2000 if date[3] < "69" else 1900)
-        return f"{year}-{month:0>2}-{day:0>2}"
-
-    return column.str.replace(_YEAR_LAST, reorder, regex=True) if first.notna().any() else column
-
-
-def times(column: pd.Series, places: Sequence[str]) -> tuple[Numbers, bool]:
-    """Seconds since 1970 and True; or, for plain numbers that are no dates, those and False."""
-    if column.isna().any():
-        raise InputError(f"{places[column.isna().argmax()]}: no time in the column {column.name!r}")
-    numbers = pd.to_numeric(column, errors="coerce").to_numpy(np.float64)
-    if re.search("date|日期", str(column.name)) and ((numbers > 10_000) & (numbers < 100_000)).all():
-        return np.rint((numbers - _SERIAL_1970) * DAY), True
-    if np.isfinite(numbers).all() and not column.str.fullmatch(r"(?:19|20)\d{6}(?:\d{4}|\d{6})?").all():
-        return numbers, False
-    text = _year_first(column, places).str.translate(_CHINESE).str.replace(r":$", ":00", regex=True)
-    text = text.str.rstrip("- ").str.upper()
-    dates = pd.to_datetime(text, format="mixed", yearfirst=True, utc=True, errors="coerce")
-    if (wrong := dates.isna() | (dates.dt.year < 1000)).any():
-        raise _refuse(places[wrong.argmax()], column.name, column[wrong.argmax()], "is not a date")
-    return dates.dt.as_unit("ms").astype(np.int64).to_numpy() / 1000, True
+def usual_codes(numbers: Numbers) -> list[float]:
+    """The likes of -99 and 9999 in a column, where they lie far outside its other values."""
+    values = np.unique(numbers[~np.isnan(numbers)])
+    looks_like_code = np.abs(values) >= 99
+    looks_like_code[looks_like_code] = [bool(_CODE.fullmatch(f"{value:.7g}")) for value in values[looks_like_code]]
+    codes, others = values[looks_like_code], values[~looks_like_code]
+    if not len(others):
+        return [float(code) for code in codes if code < 0]  # a sensor that is out throughout, but not prices of 99
+    return [float(code) for code in codes if abs(code) > _FAR * (np.sign(code) * others).max()]
