@@ -32,8 +32,8 @@ for recipe; do
         score cnews runs/topics
         ;;
     forecast*)
-        for horizon in 1 24; do
-            score "$recipe-$horizon" "$data/soil/kings_creek_2022_2023_hourly.csv" --target-column vwc_5cm --horizon $horizon
+        for run in vwc_5cm-1 vwc_5cm-24 tavg-24; do
+            score "$recipe-$run" "$data/soil/kings_creek_2022_2023_hourly.csv" --target-column "${run%-*}" --horizon "${run#*-}"
         done
         ;;
     *) echo "no figures for $recipe" >&2 && exit 2 ;;

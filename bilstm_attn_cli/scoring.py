@@ -73,9 +73,8 @@ def _forecasting(args: Namespace) -> None:
     if _show(args, build_report(test, forecaster.target), format_report) and args.plot:
         from modeling_bilstm_attn.views.plots import plot_forecast
 
-        series, ahead = windows.series, test.truths.shape[1]
-        times = test.times + ahead * series.step
-        times = times.astype("datetime64[s]") if series.dated else times
+        ahead = test.truths.shape[1]
+        times = windows.series.timeline.axis(test.times, ahead)
         plot_forecast(
             times, test.truths[:, -1], test.forecasts[:, -1], f"{forecaster.target}, {ahead} ahead", args.plot
         )

@@ -33,9 +33,12 @@ class BiLstmAttnForecasterConfig(BaseConfig):
         dropout: Share of the LSTM's features dropped in training.
         loss: `mse` or `mae`.
         train_share: The first part of a file that training may see, validation included.
-        columns: The inputs' names, the target first. This and the next two are set by training.
+        fallback: Whether each step ahead leans on a naive forecast, as far as the network did not beat that.
+        season: Steps in a cycle, for the naive forecast that repeats the last one. None is a day, a week or a year.
+        columns: The inputs' names, the target first. This and the rest are set by training.
         step: The time from one row to the next: seconds, for dates.
         trained_until: The time of the last row that training saw.
+        missing_values: The codes for a blank that training was told of.
     """
 
     model_type = "bilstm-attn-forecaster"
@@ -48,14 +51,24 @@ class BiLstmAttnForecasterConfig(BaseConfig):
     dropout: float | int = 0.0
     loss: str = "mse"
     train_share: float | int = 0.7
+    fallback: bool = False
+    season: int | None = None
     columns: list[str] | None = None
     step: float | int = 1
     trained_until: float | int = 0
+    missing_values: list[str] | None = None
+
+    @property
+    def steps_read(self) -> int:
+        """The window or, if it is longer, the season."""
+        return max(self.window, self.season or 1)
 
     def validate_choices(self) -> None:
         self.check(design=("changes", "levels"), loss=tuple(_LOSSES))
         if not (1 <= self.window <= MAX_STEPS and 1 <= self.horizon <= MAX_STEPS):
             raise ValueError(f"window and horizon must be from 1 to {MAX_STEPS}")
+        if self.season is not None and not 1 <= self.season <= MAX_STEPS:
+            raise ValueError(f"season must be from 1 to {MAX_STEPS}")
         if not 0 < self.train_share <= 1:
             raise ValueError("train_share must be above 0 and at most 1")
 
@@ -65,6 +78,7 @@ class PredictionOutput(ModelOutput):
     loss: Tensor | None = None
     predictions: Tensor | None = None  # [B, H], in the target's own units
     attentions: tuple[Tensor, ...] | None = None  # one [B, W]
+    network_predictions: Tensor | None = None  # [B, H], before any fallback
 
 
 def _filled(values: Tensor) -> Tensor:
@@ -90,6 +104,8 @@ class BiLstmAttnForPrediction(BiLstmAttnPreTrainedModel):
     scale: Tensor
     change_scale: Tensor
     output_scale: Tensor
+    network_share: Tensor  # [H], from 0 to 1; the naive forecast has the rest
+    seasonal: Tensor  # [H], whether that is the last season rather than the last value
 
     def __init__(self, config: BiLstmAttnForecasterConfig) -> None:
         super().__init__(config)
@@ -109,13 +125,30 @@ class BiLstmAttnForPrediction(BiLstmAttnPreTrainedModel):
             nn.ReLU(),
             nn.Linear(config.dense_size, config.horizon),
         )
+        if config.fallback:
+            self.add_fallback()
         self.post_init()
+
+    def add_fallback(self) -> None:
+        """It changes nothing until training sets the shares."""
+        self.config.fallback = True
+        self.register_buffer("network_share", torch.ones_like(self.output_scale))
+        self.register_buffer("seasonal", torch.zeros_like(self.output_scale, dtype=torch.bool))
+
+    def naive_forecasts(self, past_values: Tensor) -> tuple[Tensor, Tensor]:
+        """The last value and the last season, each [B, H]. The first stands in where the second is not known."""
+        season, target = self.config.season or 1, past_values[..., :1].float()
+        last = _filled(target)[:, -1]
+        last = last.where(~last.isnan(), self.centre[0]).expand(-1, self.config.horizon)
+        cycle = F.pad(target[..., 0], (season, 0), value=torch.nan)[:, -season:]
+        repeated = cycle[:, torch.arange(self.config.horizon, device=cycle.device) % season]
+        return last, repeated.where(~repeated.isnan(), last)
 
     def blurb(self) -> Blurb:
         config = self.config
         return Blurb(
             "time-series-forecasting",
-            f"Forecasts the first of its `columns` {config.horizon} steps ahead, from the last {config.window} steps.",
+            f"Forecasts the first of its `columns` {config.horizon} steps ahead, from its last {config.steps_read}.",
             "from transformers import AutoModelForTimeSeriesPrediction\n\n"
             'model = AutoModelForTimeSeriesPrediction.from_pretrained("{repo}", trust_remote_code=True)\n'
             "print(model(past_values).predictions)  # [windows, steps, columns] to [windows, steps ahead]",
@@ -141,7 +174,7 @@ class BiLstmAttnForPrediction(BiLstmAttnPreTrainedModel):
         output_attentions: bool | None = None,
         return_dict: bool | None = None,
     ) -> PredictionOutput | tuple[Any, ...]:
-        """`past_values` [B, W, C] to predictions [B, H] and, given `labels` [B, H], the loss in scaled units."""
+        """`past_values` [B, W, C] to predictions [B, H] and, given `labels` [B, H], the network's scaled loss."""
         values = _filled(past_values[:, -self.config.window :].float())
         values = values.where(~values.isnan(), self.centre)
         levels, weights = (values - self.centre) / self.scale, None
@@ -165,7 +198,11 @@ class BiLstmAttnForPrediction(BiLstmAttnPreTrainedModel):
                 min=1
             )
         attentions = (weights,) if output_attentions and weights is not None else None
-        output = PredictionOutput(loss, base + scaled * self.output_scale, attentions)
+        predictions = network = base + scaled * self.output_scale
+        if self.config.fallback:
+            last_value, last_season = self.naive_forecasts(past_values)
+            predictions = last_season.where(self.seasonal, last_value).lerp(network, self.network_share.float())
+        output = PredictionOutput(loss, predictions, attentions, network if self.config.fallback else None)
         return output.to_tuple() if return_dict is False else output
 
 

@@ -4,9 +4,10 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
-from conftest import made_up_soil
+from conftest import ROOT, made_up_soil
 from huggingface_hub import ModelCard
 
 from datasets_scripts.rows import ReadOptions
@@ -15,16 +16,18 @@ from modeling_bilstm_attn.evaluation.forecasts import backtest, errors
 from modeling_bilstm_attn.training import loop
 from modeling_bilstm_attn.training.recipe import Recipe
 from modeling_bilstm_attn.training.run import train
+from modeling_bilstm_attn.training.tasks.forecast_fallback import network_shares
 
 
-def fit(table, folder, name="forecast", epochs=12):
+def fit(table, folder, name="forecast", epochs=12, start_from=None, **reading):
     recipe = Recipe.load(name)
     recipe.model |= {"window": 4, "horizon": 3, "encoder_size": 12}
     changes = {"epochs": epochs, "min_steps": 1, "batch_size": 32, "validations": 2, "learning_rate": 0.01}
     recipe.stages = [recipe.stages[0].model_copy(update=changes)]
     folder.mkdir(exist_ok=True)
     table.to_csv(folder / "soil.csv", index=False)
-    train([folder / "soil.csv"], folder / "model", recipe, options=ReadOptions(article_column="Moisture"))
+    options = ReadOptions(article_column="Moisture", **reading)
+    train([folder / "soil.csv"], folder / "model", recipe, options=options, start_from=start_from)
     return Forecaster.from_pretrained(folder / "model")
 
 
@@ -81,9 +84,51 @@ def test_a_forecast_never_sees_later_rows_and_a_gap_is_as_blank_rows(folder, tmp
     table.dropna()[:899].sample(frac=1, random_state=0).to_csv(tmp_path / "gap.csv", index=False)
     windows = forecaster.read(tmp_path / "blanks.csv")
     test = backtest(forecaster, windows)
-    (expected,) = test.forecasts[test.times == windows.series.times[900]]
+    (expected,) = test.forecasts[test.times == windows.series.timeline.times[900]]
     times, values = zip(*forecaster.predict(tmp_path / "gap.csv"), strict=True)
     assert (list(times), values) == (list(map(str, table["time"][901:904])), pytest.approx(expected, rel=1e-4))
+
+
+def test_the_network_gets_a_share_only_where_it_wins_clearly_and_in_most_folds():
+    truths = np.tile([[1.0], [-1.0]], (25, 5))
+    truths[:10, 3] *= 100
+    network = truths * [1, 2, -1, 1, 0]
+    network[10:, 3] *= -1  # right in one storm, and wrong ever after
+    network[:, 4] = 0.1 * truths[:, 4] + np.tile([1, 1, -1, -1], 13)[:50]  # a little signal in much noise
+    truths[20] = np.nan
+    assert network_shares(truths, network, np.zeros_like(truths)) == pytest.approx([1, 0.5, 0, 0, 0])
+
+
+def test_naive_forecasts_by_hand():
+    model = BiLstmAttnForPrediction(BiLstmAttnForecasterConfig(window=2, horizon=4, season=3, fallback=True))
+    model.network_share[:], model.seasonal[:] = 0, torch.tensor([True, True, False, True])
+    assert model(torch.tensor([9, 1, torch.nan, 3])[None, :, None]).predictions.tolist() == [[1, 3, 3, 1]]
+
+
+def test_what_the_network_cannot_beat_is_repeated_and_predict_says_so(run, tmp_path):
+    table = made_up_soil(300)
+    table["moisture"] = day = np.resize(np.random.default_rng(0).integers(0, 50, 24), 300)
+    forecaster = fit(table, tmp_path, epochs=1)
+    _, out, err = run("predict", "--model", tmp_path / "model", tmp_path / "soil.csv")
+    assert [float(line.split("\t")[1]) for line in out.splitlines()] == day[-24:-21].tolist()
+    assert "repeat the last season, which the network did not beat in training: 1-3" in err
+    test = backtest(forecaster, forecaster.read(tmp_path / "soil.csv"))
+    np.testing.assert_equal(test.naive["last_season"], test.truths)
+
+
+def test_newest_first_months_with_a_counter_and_a_named_code(tmp_path):
+    months = pd.date_range("2015-01", periods=120, freq="MS").strftime("%Y年%m月")
+    table = pd.DataFrame({"no": range(120), "月份": months, "moisture": range(100, 1300, 10)})
+    table.loc[[30, 118], "moisture"] = -1
+    forecaster = fit(table[::-1], tmp_path, epochs=20, missing_values=("-1",))
+    assert forecaster.model.config.columns == ["moisture"]
+    assert np.isnan(forecaster.read(tmp_path / "soil.csv").table[118, 0])
+    assert forecaster.predict(tmp_path / "soil.csv")[0] == ("2025-01", pytest.approx(1300, abs=5))
+
+
+def test_fine_tuning_gives_an_earlier_releases_model_the_fallback(tmp_path):
+    model = fit(made_up_soil(300), tmp_path, epochs=1, start_from=ROOT / "tests/saved/forecaster-1").model
+    assert (model.config.season, model.network_share.shape) == (24, (3,))
 
 
 def test_predict_prints_and_saves(run, folder, tmp_path):

@@ -7,6 +7,7 @@ model:
   encoder_size: 32
   dense_size: 64
   dropout: 0.1
+  fallback: true # towards the last value or season, at each step ahead where the network does not beat it
   train_share: 0.7 # the rest is left to test on
 
 mixed_precision: false # a change is often under a hundredth of its value

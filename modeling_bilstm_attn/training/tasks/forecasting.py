@@ -2,6 +2,9 @@
 
 import hashlib
 import logging
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -10,11 +13,15 @@ from torch import Tensor, nn
 
 from datasets_scripts.rows import listed, plain_name
 
-from ...evaluation.forecasts import errors
+from ...evaluation.forecasts import Values, errors
 from ...forecaster import Forecaster, Windows
-from ...modeling_forecaster import BiLstmAttnForecasterConfig, BiLstmAttnForPrediction
+from ...modeling_forecaster import MAX_STEPS, BiLstmAttnForecasterConfig, BiLstmAttnForPrediction
 from ..recipe import Stage
+from .forecast_fallback import network_shares, season_is_better
 from .task import Batch, Figures, Request, Task
+
+if TYPE_CHECKING:
+    from datasets_scripts.series import Series
 
 logger = logging.getLogger(__name__)
 
@@ -25,6 +32,15 @@ _SAMPLE = 10_000  # windows, for scaling and for validation
 def _some(origins: NDArray[np.int64]) -> NDArray[np.int64]:
     """At random, because every nth could always be the same hour of the day."""
     return np.sort(np.random.default_rng(0).permutation(origins)[:_SAMPLE])
+
+
+def _inputs(series: "Series", target: str, split: int) -> list[str]:
+    """The other columns, but for those that are flat before `split` or only number the rows."""
+    known = {name: column[:split][~np.isnan(column[:split])] for name, column in series.columns.items()}
+    changes = {name: set(np.diff(known[name])) for name in sorted(known.keys() - {target})}
+    if idle := [name for name, seen in changes.items() if seen in (set(), {0}, {1}, {-1})]:
+        logger.info("not used, because in the training part they never change or only count rows: %s", listed(idle))
+    return [name for name in changes if name not in idle]
 
 
 class OwnLoss(nn.Module):
@@ -50,18 +66,19 @@ class ForecastingTask(Task):
             raise ValueError("name the column to forecast with --target-column")
         if earlier and plain_name(target) != earlier.target:
             raise ValueError(f"the model to start from forecasts {earlier.target!r}; train a new one instead")
-        series = read_series(request.data[0], request.options, target := plain_name(target))
-        end = max(2, round(len(series.times) * config.train_share))
+        config.missing_values = sorted({*(config.missing_values or ()), *request.options.missing_values}) or None
+        options = replace(request.options, missing_values=tuple(config.missing_values or ()))
+        series = read_series(request.data[0], options, target := plain_name(target))
+        timeline = series.timeline
+        end = max(2, round(len(timeline.times) * config.train_share))
         split = max(1, round(end * (1 - _VALIDATION_SHARE)))
         if not earlier:
-            others = sorted(series.columns.keys() - {target})
-            flat = [
-                name for name in others if len(np.unique((part := series.columns[name][:split])[~np.isnan(part)])) < 2
-            ]
-            if flat:
-                logger.info("not used, because they never change in the training part: %s", listed(flat))
-            config.columns, config.step = [target, *(name for name in others if name not in flat)], series.step
-        config.trained_until = max(float(series.times[end - 1]), config.trained_until if earlier else -np.inf)
+            config.columns, config.step = [target, *_inputs(series, target, split)], timeline.step
+        elif request.recipe.model.get("fallback") and not config.fallback:
+            earlier.model.add_fallback()
+        if config.fallback and not config.season:
+            config.season = timeline.season if timeline.season <= min(MAX_STEPS, split) else 1
+        config.trained_until = max(float(timeline.times[end - 1]), config.trained_until if earlier else -np.inf)
 
         self._windows = windows = Windows(series, config)
         self._origins, self._held_out = windows.origins(0, split), _some(windows.origins(split - 1, end))
@@ -74,14 +91,31 @@ class ForecastingTask(Task):
             some = _some(self._origins)
             changes = windows.future(some) - torch.from_numpy(windows.table[some, :1])
             self.predictor.model.fit_scaling(torch.from_numpy(windows.table[:split]), changes)
-        ends = (series.spell(series.times[row - 1]) for row in (split, end))
+        if config.fallback:
+            self._naive = self._choose_naive(_some(windows.origins(0, end)))
+        ends = (timeline.spell(timeline.times[row - 1]) for row in (split, end))
         logger.info(
             "training until %s, validating until %s, and %d later rows are left to test on",
             *ends,
-            len(series.times) - end,
+            len(timeline.times) - end,
         )
         self.sizes, self.validation_rows = np.zeros_like(self._origins), len(self._held_out)
-        self.digests = [hashlib.sha256(part[:end].tobytes()).hexdigest() for part in (windows.table, series.slots)]
+        self.digests = [hashlib.sha256(part[:end].tobytes()).hexdigest() for part in (windows.table, timeline.slots)]
+
+    def _choose_naive(self, origins: NDArray[np.int64]) -> Values:
+        """For each step the better one from those `origins`; returns what it forecasts for validation."""
+        naive = partial(self.predictor.naive_from, self._windows)
+        seasonal = season_is_better(self._windows.future(origins).numpy(), naive(origins, False), naive(origins, True))
+        self._seasonal = torch.from_numpy(seasonal)
+        return np.where(seasonal, naive(self._held_out, True), naive(self._held_out, False))
+
+    def _fall_back(self) -> tuple[Values, Values]:
+        """Set the model's shares for the weights that it has now. Returns the network's forecasts and the model's."""
+        network = self.predictor.network_from(self._windows, self._held_out)
+        shares = network_shares(self._truths, network, self._naive)
+        self.predictor.model.network_share.copy_(torch.from_numpy(shares))
+        self.predictor.model.seasonal.copy_(self._seasonal)
+        return network, self._naive + shares * (network - self._naive)
 
     def collate(self, rows: NDArray[np.int64]) -> Batch:
         return {
@@ -93,9 +127,14 @@ class ForecastingTask(Task):
         return OwnLoss(self.predictor.model)
 
     def validate(self) -> tuple[float, Figures, list[str]]:
-        model, forecasts = self.predictor.model, self.predictor.forecast_from(self._windows, self._held_out)
+        model = self.predictor.model
+        if model.config.fallback:
+            network, forecasts = self._fall_back()
+        else:
+            network = forecasts = self.predictor.forecast_from(self._windows, self._held_out)
         scale, scores = model.output_scale.cpu().numpy(), errors(self._truths, forecasts)
-        loss = errors(self._truths / scale, forecasts / scale)[model.config.loss]
+        # The network's own, which shows progress while the model still repeats the last value.
+        loss = errors(self._truths / scale, network / scale)[model.config.loss]
         return loss, {kind: scores[kind] for kind in ("rmse", "mae")}, []
 
     def merit(self, scores: Figures) -> float:
