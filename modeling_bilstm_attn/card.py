@@ -2,18 +2,17 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import torch
 from huggingface_hub import EvalResult, ModelCardData
 from transformers import PreTrainedModel
 
+from .readme import MARK
 from .versions import SUPPORTED
 
-_PAGE = """---
-{metadata}
----
-
+_PAGE = """
 # {name}
 
 A bilstm-attn model of {millions:.2g} million parameters. {summary}
@@ -34,6 +33,7 @@ The terms of the training data apply to these weights.
 ```json
 {settings}
 ```
+
 """
 
 
@@ -55,13 +55,15 @@ def weights_digest(model: torch.nn.Module) -> str:
     return digest.hexdigest()[:16]
 
 
-def model_card(model: PreTrainedModel, blurb: Blurb, repo: str) -> str:
+def model_card(model: PreTrainedModel, blurb: Blurb, repo: str, tags: Sequence[str]) -> tuple[dict[str, Any], str]:
+    """Its metadata and its text."""
     runs: list[dict[str, Any]] = model.config.training_runs or []
     name, results, scores = repo.rpartition("/")[2], None, "These weights have not been scored."
     if runs and runs[-1]["weights"] == weights_digest(model):  # else they were changed since
         data, figures = ", ".join(runs[-1]["data"]), runs[-1]["validation"]
+        dataset: dict[str, Any] = {"dataset_config": MARK, "dataset_split": "validation"}
         results = [
-            EvalResult(blurb.task, "custom", data, kind, figures[kind], dataset_split="validation", metric_name=label)
+            EvalResult(blurb.task, "custom", data, kind, figures[kind], metric_name=label, **dataset)
             for kind, label in blurb.metrics.items()
             if kind in figures
         ]
@@ -72,13 +74,12 @@ def model_card(model: PreTrainedModel, blurb: Blurb, repo: str) -> str:
         language=blurb.language,
         library_name="transformers",
         pipeline_tag=blurb.task,
-        tags=["bilstm-attn", "custom_code", *(model.model_tags or [])],
+        tags=[MARK, "custom_code", *(model.model_tags or []), *tags],
         model_name=name,
         eval_results=results,
     )
     own = {key: getattr(model.config, key) for key in type(model.config).__annotations__}
-    return _PAGE.format(
-        metadata=metadata.to_yaml(),
+    return metadata.to_dict(), _PAGE.format(
         name=name,
         summary=blurb.summary,
         usage=blurb.usage.format(repo=repo),

@@ -12,6 +12,7 @@ import datasets_scripts
 from .extras import require
 from .headlines import HeadlineWriter
 from .loading import Predictor, hub_errors
+from .readme import fetch_readme, read_readme, write_readme
 
 _SPACE_APP = """import os
 
@@ -20,7 +21,7 @@ from modeling_bilstm_attn.views.demo import launch
 
 launch(HeadlineWriter.from_pretrained(), os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1"))
 """
-_SPACE_CARD = "---\ntitle: Headlines for Chinese news\nsdk: gradio\nsdk_version: {}\npython_version: '3.11'\n---\n"
+_SPACE_DEFAULTS = {"title": "Headlines for Chinese news", "python_version": "3.11"}
 
 
 def create_repository(repo: str, public: bool, space: bool = False) -> str:
@@ -42,9 +43,14 @@ def write_space(writer: Predictor, folder: Path) -> None:
         shutil.copytree(source, folder / source.name, ignore=shutil.ignore_patterns("__pycache__", "pretrained", ".*"))
     writer.save_pretrained(folder / package.name / "pretrained")
     (folder / "app.py").write_text(_SPACE_APP)
-    (folder / "README.md").write_text(_SPACE_CARD.format(version("gradio")))
     needs = [line for line in requires("bilstm-attn") or [] if "extra ==" not in line]
     (folder / "requirements.txt").write_text("\n".join(needs) + "\n")
+
+
+def _write_space_card(folder: str) -> None:
+    """The README keeps all that it says but the SDK, which must be the one that the demo is written for."""
+    theirs, text = read_readme(folder)
+    write_readme(folder, _SPACE_DEFAULTS | theirs | {"sdk": "gradio", "sdk_version": version("gradio")}, text)
 
 
 def push(predictor: Predictor, repo: str, public: bool = False, space: bool = False) -> str:
@@ -53,12 +59,16 @@ def push(predictor: Predictor, repo: str, public: bool = False, space: bool = Fa
         if space:
             write_space(predictor, Path(folder))
         repo = create_repository(repo, public, space)
-        if not space:
+        kind = "space" if space else "model"
+        with hub_errors(repo):
+            fetch_readme(folder, repo, repo_type=kind)
+        if space:
+            _write_space_card(folder)
+        else:
             predictor.save_pretrained(folder)
             predictor.model.write_card(folder, repo)
         files = [path for path in sorted(Path(folder).rglob("*")) if path.is_file()]
         additions = [CommitOperationAdd(path.relative_to(folder).as_posix(), path) for path in files]
         with hub_errors(repo):
-            kind = "space" if space else "model"
             commit = HfApi().create_commit(repo, additions, commit_message=f"Upload the {kind}", repo_type=kind)
     return commit.commit_url

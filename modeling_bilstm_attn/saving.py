@@ -1,5 +1,6 @@
 """What a model of any task does when it is made, loaded and pushed."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from transformers import PreTrainedModel
 from transformers import initialization as init
 
 from .card import Blurb, model_card
+from .readme import add_card, fetch_readme, read_readme
 
 EMBEDDING_STD = 0.3
 
@@ -43,10 +45,13 @@ class BiLstmAttnPreTrainedModel(PreTrainedModel):
     def blurb(self) -> Blurb:
         raise NotImplementedError
 
-    def write_card(self, folder: str | Path, repo: str) -> None:
-        """Write the folder's README.md: this model's data, settings and scores."""
-        Path(folder, "README.md").write_text(model_card(self, self.blurb(), repo), "utf-8")
+    def write_card(self, folder: str | Path, repo: str, tags: Sequence[str] = ()) -> None:
+        """Put this model's data, settings and scores into the folder's README.md, and keep what else that says."""
+        add_card(folder, *model_card(self, self.blurb(), repo, tags))
 
     def _upload_modified_files(self, working_dir: Any, repo_id: str, *args: Any, **kwargs: Any) -> Any:
-        self.write_card(working_dir, repo_id)  # in place of push_to_hub's boilerplate, or the last model's scores
+        # transformers has left its own copy of the main branch's README, or an empty form, with the caller's tags.
+        tags = read_readme(working_dir)[0].get("tags", [])
+        fetch_readme(working_dir, repo_id, token=kwargs.get("token"), revision=kwargs.get("revision"))
+        self.write_card(working_dir, repo_id, tags)
         return super()._upload_modified_files(working_dir, repo_id, *args, **kwargs)

@@ -3,16 +3,19 @@ import shutil
 import subprocess
 import sys
 import time
+from importlib.metadata import version
 
 import pytest
 import torch
 import yaml
-from conftest import call, made_up_matches, tiny, write_jsonl
+from conftest import ROOT, call, made_up_matches, tiny, write_jsonl
 from fake_hub import TOKEN, Repository
-from huggingface_hub import ModelCard, constants
+from huggingface_hub import ModelCard, RepoCard, constants
 
 from datasets_scripts.corpus import load_split
-from modeling_bilstm_attn import DEFAULT_MODEL, HeadlineWriter
+from modeling_bilstm_attn import DEFAULT_MODEL, Classifier, HeadlineWriter
+from modeling_bilstm_attn.card import model_card, weights_digest
+from modeling_bilstm_attn.pushing import push
 
 STRANGER = """
 import json, sys
@@ -81,6 +84,101 @@ def test_training_pushes_a_private_repository_with_its_own_card(hub, run, corpus
     torch.nn.init.zeros_(changed.decoder.bridge.weight)
     changed.push_to_hub("me/tiny")
     assert not ModelCard(repo.files["README.md"].decode()).data.eval_results
+
+
+THEIRS = """---
+license: cc-by-nc-4.0
+language: [en, zh]
+tags: [mine]
+extra_gated_prompt: 仅供研究
+model-index:
+- name: Mine
+  results:
+  - task: {type: text-classification}
+    dataset: {name: Ours, type: custom, split: validation}
+    metrics: [{type: f1, value: 12.5}]
+---
+# 我们的模型
+
+Written with care.
+"""
+PUSHES = {"command": push, "python": lambda classifier, repo: classifier.model.push_to_hub(repo)}
+
+
+def scored(accuracy):
+    classifier = Classifier.from_pretrained(ROOT / "tests/saved/classifier-1")
+    record = {"data": {"a.csv": 1}, "validation": {"accuracy": accuracy, "texts": 9}}
+    classifier.model.config.training_runs = [record | {"weights": weights_digest(classifier.model)}]
+    return classifier
+
+
+def with_readme(hub, text, kind="model"):
+    repo = hub.repos.setdefault((kind, "me/mine"), Repository(private=True))
+    repo.commit(repo.files | {"README.md": text.encode()})
+    return repo
+
+
+def readme(repo):
+    return repo.files["README.md"].decode()
+
+
+def scores(repo):
+    return [one.metric_value for one in ModelCard(readme(repo)).data.eval_results]
+
+
+@pytest.mark.parametrize("way", PUSHES)
+def test_a_push_keeps_their_readme_and_renews_its_own_part(hub, way):
+    repo = with_readme(hub, THEIRS)
+    PUSHES[way](scored(61.5), "me/mine")
+    with_readme(hub, (readme(repo) + "\nCite us.\n").replace("\n", "\r\n"))
+    PUSHES[way](scored(72.5), "me/mine")
+    card, theirs = RepoCard(readme(repo)), RepoCard(THEIRS)
+    assert card.text.startswith(theirs.text)
+    assert card.text.endswith("\nCite us.\n")
+    assert all(card.data[key] == theirs.data[key] for key in ("license", "language", "extra_gated_prompt"))
+    assert card.data["tags"] == ["mine", "bilstm-attn", "custom_code"]
+    assert (scores(repo), "72.5" in card.text, "61.5" in card.text) == ([12.5, 72.5], True, False)
+
+    with_readme(hub, readme(repo).replace("## Scores", "## Scores, which we doubt"))
+    for accuracy in (83.5, 94.5):
+        PUSHES[way](scored(accuracy), "me/mine")
+    assert ("which we doubt" in readme(repo), "83.5" in readme(repo), scores(repo)) == (True, False, [12.5, 94.5])
+
+
+def test_an_unmarked_card_of_an_earlier_release_is_renewed(hub):
+    model = scored(61.5).model
+    metadata, text = model_card(model, model.blurb(), "me/mine", [])
+    del metadata["model-index"][0]["results"][0]["dataset"]["config"]
+    metadata |= {"license": "mit", "pipeline_tag": "summarization"}
+    repo = with_readme(hub, f"---\n{yaml.safe_dump(metadata)}---\n{text}Cite us.\n")
+    push(scored(72.5), "me/mine")
+    card = ModelCard(readme(repo))
+    assert (card.data.license, card.data.pipeline_tag, scores(repo)) == ("mit", "text-classification", [72.5])
+    assert ("61.5" in card.text, "Cite us." in card.text) == (False, True)
+
+
+def test_the_empty_form_of_transformers_is_not_kept(hub):
+    (classifier := scored(61.5)).tokenizer.push_to_hub("me/mine")
+    assert "More Information Needed" in readme(repo := hub.repos["model", "me/mine"])
+    classifier.model.push_to_hub("me/mine", tags=["asked-for"])
+    assert "More Information Needed" not in readme(repo)
+    assert "asked-for" in ModelCard(readme(repo)).data.tags
+
+
+@pytest.mark.parametrize(("text", "drops"), [(THEIRS, "README.md"), ("---\nlicense: [\n---\nMine.", "")])
+def test_nothing_is_pushed_over_a_readme_that_cannot_be_read(hub, no_waiting, text, drops):
+    repo, hub.drops = with_readme(hub, text), drops
+    with pytest.raises(ValueError, match=r"request failed|README\.md cannot be read"):
+        push(scored(61.5), "me/mine")
+    assert repo.files == {"README.md": text.encode()}
+
+
+def test_a_space_keeps_its_readme(hub, bundled):
+    space = with_readme(hub, "---\ntitle: 标题\nlicense: mit\nsdk_version: 1.0.0\n---\nHow to use it.\n", "space")
+    push(bundled, "me/mine", space=True)
+    card = RepoCard(readme(space))
+    assert (card.data["title"], card.data["license"], card.text) == ("标题", "mit", "How to use it.\n")
+    assert card.data["sdk_version"] == version("gradio")
 
 
 def test_pull_by_revision_and_offline(hub, run, bundled, make_model, tokenizer, articles, tmp_path, monkeypatch):
