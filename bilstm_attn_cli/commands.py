@@ -40,13 +40,19 @@ def _stream(
     if rank():
         deque(found, 0)
         return 0  # or the launcher would kill the first process while it writes
+    lacking = "headline" if args.command == "generate" else "label"
+
+    def to_save() -> Iterator[Fields]:
+        yield from (with_results(row.fields, as_columns(result)) for row, result in found)
+        if stream.failures == stream.rows:  # raised while the file is still a draft
+            raise InputError(f"no row has a {lacking}, so {args.output} was not written")
+
     if args.output:
-        write_rows(args.output, (with_results(row.fields, as_columns(result)) for row, result in found))
+        write_rows(args.output, to_save())
     else:
         for _, result in found:
             print(as_text(result))
     if stream.failures and stream.rows > 1:
-        lacking = "headline" if args.command == "generate" else "label"
         logger.error("bilstm-attn: %d of %d rows have no %s", stream.failures, stream.rows, lacking)
     return int(stream.failures > 0)
 

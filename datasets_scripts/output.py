@@ -19,9 +19,16 @@ from .rows import plain_name
 Fields = dict[str, Any]
 
 ASIDE = ".saving-"  # opens the name of a folder of unfinished files
+_WRITE_BITS = 0o222
 _FORMULA = re.compile(r"(?![-+]?[\d.]+$)\s*[-=+@]|[\t\r]")
 _NOT_FOR_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _EXCEL_ROWS, _EXCEL_CHARS, _EXCEL_INTEGER = 1_048_576, 32_767, 10**15
+
+
+def check_writable(target: Path) -> None:
+    """Renaming over a file ignores its permissions, and so does `os.access` for root."""
+    if target.exists() and not (os.access(target, os.W_OK) and target.stat().st_mode & _WRITE_BITS):
+        raise InputError(f"{target}: this file is read-only; make it writable, or write somewhere else")
 
 
 def check_target(target: Path, sources: Iterable[str | Path]) -> None:
@@ -31,14 +38,21 @@ def check_target(target: Path, sources: Iterable[str | Path]) -> None:
     for source in map(Path, sources) if target.exists() else ():
         if source.exists() and (target.samefile(source) or source.resolve() in target.resolve().parents):
             raise InputError(f"{target}: this is an input; write to another file")
+    if not os.access(target.parent, os.W_OK):
+        raise InputError(f"{target}: its folder is read-only; write somewhere else")
+    check_writable(target)
 
 
-def put_in_place(draft: Path, target: Path) -> None:
-    with draft.open("rb+") as file:
-        os.fsync(file.fileno())
-    if target.exists():
-        shutil.copymode(target, draft)
-    draft.replace(target)
+def put_in_place(drafts: Sequence[Path], folder: Path) -> None:
+    """Move them to `folder`, in order. All that is slow or can fail comes before the first is moved."""
+    for draft in drafts:
+        check_writable(target := folder / draft.name)
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+    for draft in drafts:
+        draft.replace(folder / draft.name)
 
 
 @contextmanager
@@ -46,7 +60,7 @@ def replacing(target: Path) -> Iterator[Path]:
     """A path to write to, which becomes `target` if the block ends well."""
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=ASIDE) as aside:
         yield (draft := Path(aside, target.name))
-        put_in_place(draft, target)
+        put_in_place([draft], target.parent)
 
 
 def _as_json(value: Any) -> str:

@@ -1,5 +1,6 @@
 """Texts in, labels out; and the classifier's tokenizer, which is plain `tokenizers` and needs no code of ours."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -21,11 +22,17 @@ from .modeling_classifier import (
 )
 
 _WORDS = r"</?e[12]>|\p{Han}|[^\W\p{Han}]+"
+_GLANCE = 48  # characters
 
 
 class Choice(NamedTuple):
     label: str
     score: float  # its probability
+
+
+def _is_word(token: str) -> bool:
+    """An emoji counts; punctuation does not."""
+    return any(character.isalnum() or unicodedata.category(character) == "So" for character in token)
 
 
 def new_tokenizer(
@@ -70,11 +77,28 @@ class Classifier(TextPredictor):
         return [label for _, label in sorted((self.model.config.id2label or {}).items())]
 
     def objection(self, text: str) -> str:
+        return self.flaw(text) or ("" if self._knows_a_word(text) else "the model knows no word of this text")
+
+    def flaw(self, text: str) -> str:
+        """What would make `text` unusable whatever the vocabulary, and so for training too."""
         if not text.strip():
             return "the text is empty or missing"
         if self.model.config.relations and not {*range(2, len(FIRST_TOKENS))} <= {*self.encode([text])[0].tolist()}:
             return NO_ENTITIES
         return ""
+
+    def _knows_a_word(self, text: str) -> bool:
+        spell = self.tokenizer.backend_tokenizer.id_to_token
+
+        def any_word(ids: Ids) -> bool:
+            return any(index >= len(FIRST_TOKENS) and _is_word(spell(index)) for index in ids.tolist())
+
+        # A glance settles nearly every text, and saves encoding it twice. Its token at the cut may be half a word.
+        if self.model.config.truncation_side == "left":
+            glance = self.encode([text[-_GLANCE:]])[0][1:]
+        else:
+            glance = self.encode([text[:_GLANCE]])[0][:-1]
+        return any_word(glance) or any_word(self.encode([text])[0])
 
     def encode(self, texts: Sequence[str]) -> list[Ids]:
         """Each text's ids within the window. This is the tokenizer's backend, without its work on offsets."""

@@ -15,7 +15,7 @@ from torch import Tensor
 from datasets_scripts.output import replacing
 
 from ..processes import on_first
-from .folder import CHECKPOINT, saving_to
+from .folder import CHECKPOINT, UNFINISHED, saving_to
 from .migration import migrate_state, migrate_tensors
 from .recipe import Recipe
 
@@ -33,9 +33,11 @@ class Progress:
     """Where a run is. Batches and random numbers follow from the stage and the step."""
 
     begun_in: int = 1  # the format of the release that began the run
+    replaces_model: bool = False  # the folder held one when the run began, which stays until it ends
     stage: int = 0
     step: int = 0
     earlier_steps: int = 0  # in the stages before
+    skipped_steps: int = 0  # of those stages, for want of time
     share: float = 0.0  # of the stage that is done
     stale: int = 0  # validations since the last improvement
     seconds: float = 0.0  # on the run's clock, at the last checkpoint
@@ -43,6 +45,11 @@ class Progress:
     scaler: dict[str, Any] = field(default_factory=dict)  # float16's loss scale
     history: list[dict[str, float]] = field(default_factory=list)
     best: dict[str, float] = field(default_factory=dict)  # one entry of the history
+
+    @property
+    def subfolder(self) -> str:
+        """Of the output folder, where the best model so far is."""
+        return UNFINISHED if self.replaces_model else ""
 
 
 def under(prefix: str, tensors: Tensors) -> Tensors:
@@ -61,6 +68,7 @@ class EarlierRun(NamedTuple):
     had_rouge_stage: bool
     starting_weights: str | None
     spellings: Tensor | None
+    model_folder: Path  # of its best model so far
 
 
 def _state(file: Any) -> dict[str, Any]:
@@ -77,7 +85,8 @@ def earlier_run(folder: Path) -> EarlierRun | None:
         if (state := _state(file))["progress"].get("begun_in", 1) < FORMAT_VERSION:
             recipe, start = Recipe(**state["identity"]["recipe"]), state["identity"].get("starting weights")
             spellings = file.get_tensor("model.spellings").clone() if recipe.task == "headlines" else None
-            return EarlierRun(recipe, state["had_rouge_stage"], start, spellings)
+            model_folder = folder / Progress(**state["progress"]).subfolder
+            return EarlierRun(recipe, state["had_rouge_stage"], start, spellings, model_folder)
     return None
 
 

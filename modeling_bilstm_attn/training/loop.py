@@ -122,7 +122,7 @@ class StageTrainer(Trainer):
         seed = args.seed + progress.stage
         self._batches = Batches(run.task, size, seed, progress.step, args.process_index, args.world_size)
         self._run, self._stage, self._objective, self._own_optimizer = run, stage, objective, optimizer
-        self._seen, self._since = 0, time.monotonic()
+        self._seen, self._since, self.planned_steps = 0, time.monotonic(), steps
         if progress.step:
             self._load_state(run.checkpoint.resumed)
 

@@ -20,15 +20,14 @@ from ..extras import require
 from ..memory import keep_freed_memory
 from ..predictors import AnyPredictor, open_any
 from ..processes import on_first, rank
-from ..views.plots import plot_curves
 from . import signals
 from .checkpoint import Checkpoint, EarlierRun, earlier_run, part, under
-from .folder import check_free, claim, saving_to
+from .folder import check_free, check_room_for, claim, discard_unfinished, holds_model
 from .loop import Run, StageTrainer, training_arguments
 from .recipe import Recipe
 from .tasks import TASKS
 from .tasks.task import Request
-from .validation import Validator, scores_in, spelt
+from .validation import Validator, announce
 from .vectors import source_digest
 
 logger = logging.getLogger(__name__)
@@ -40,11 +39,12 @@ def _public_name(path: str | Path) -> str:
 
 
 def _starting_point(
-    name: str | Path | None, revision: str | None, folder: Path, begun: EarlierRun | None
+    name: str | Path | None, revision: str | None, begun: EarlierRun | None
 ) -> tuple[AnyPredictor | None, str | None]:
     """The model to fine-tune and, if it only stands in for the one that the run began with, that one's digest."""
-    if name == "bundled" and begun and begun.starting_weights and (folder / "config.json").exists():
-        own = open_any(folder)  # the earlier release's bundled model is gone, but this has its shape and vocabulary
+    if name == "bundled" and begun and begun.starting_weights and holds_model(begun.model_folder):
+        # The earlier release's bundled model is gone, but this has its shape and vocabulary.
+        own = open_any(begun.model_folder)
         own.model.config.training_runs = (own.model.config.training_runs or [])[:-1]
         return own, begun.starting_weights
     return open_any(name, revision) if name else None, None
@@ -56,7 +56,10 @@ def _train_stages(run: Run, recipe: Recipe, max_minutes: float | None) -> None:
         share = stage.time_share / sum(later.time_share for later in recipe.stages[index:])
         seconds = max(1e-3, (60 * (max_minutes or math.inf) - progress.stage_start) * share)
         affordable = min(stage.validations, seconds / (task.seconds_a_validated_row * task.validation_rows))
-        StageTrainer(run, stage.model_copy(update={"validations": max(1, int(affordable))}), seconds).train()
+        trainer = StageTrainer(run, stage.model_copy(update={"validations": max(1, int(affordable))}), seconds)
+        trainer.train()
+        if progress.share == 1:  # else it stopped early, with time to spare
+            progress.skipped_steps += trainer.planned_steps - progress.step
         task.predictor.model.load_state_dict(checkpoint.best_weights)
         progress.stage, progress.stage_start = index + 1, checkpoint.clock()
         progress.earlier_steps += progress.step
@@ -98,7 +101,7 @@ def train(
     keep_freed_memory()
     args = training_arguments(str(folder), seed, recipe.mixed_precision)
     set_seed(seed)
-    earlier, starting_weights = _starting_point(start_from, revision, folder, begun)
+    earlier, starting_weights = _starting_point(start_from, revision, begun)
     if earlier and earlier.task != recipe.task:
         raise ValueError(f"{start_from}: this model is for {earlier.task}, and the recipe for {recipe.task}")
     request = Request(data, replace(options, task=recipe.task), recipe, vectors, seed, cuts, begun and begun.spellings)
@@ -122,6 +125,7 @@ def train(
         names["cuts"] = dict(Counter(map(_public_name, cuts)))
     record: dict[str, Any] = names | {task.unit: len(task.sizes)} | settings
     with claim(folder, overwrite), signals.deferred() as received, logging_redirect_tqdm(), ExitStack() as stack:
+        on_first(lambda: check_room_for(task.predictor, folder))
         checkpoint = Checkpoint(folder, identity, started)
         validator = Validator(task, folder, checkpoint, record)
         if tensorboard and rank() == 0:
@@ -132,15 +136,19 @@ def train(
             model.load_state_dict(part("model", checkpoint.resumed))
             logger.info("resuming at step %d of stage %d", checkpoint.progress.step, checkpoint.progress.stage + 1)
         else:
+            on_first(lambda: discard_unfinished(folder))
+            checkpoint.progress.replaces_model = on_first(lambda: holds_model(folder))
             checkpoint.progress.stage_start = checkpoint.clock()
             checkpoint.save(under("model", model.state_dict()))  # before any model, which would look finished
         progress = checkpoint.progress
+        if progress.replaces_model:
+            logger.info(
+                "the old model stays until this run ends; the best so far is in %s", folder / progress.subfolder
+            )
         if earlier and not progress.history:
             validator({"stage": 0, "step": 0, "total_steps": 0})  # so that fine-tuning never ends worse than it began
         _train_stages(Run(task, args, checkpoint, validator, received), recipe, max_minutes)
-        validator.save()
-        with saving_to(folder):
-            on_first(lambda: plot_curves(progress.history, list(scores_in(progress.best)), folder / "curves.png"))
+        validator.finish()
         checkpoint.remove()
-    logger.info("the best model is in %s; on validation: %s", folder, spelt(scores_in(progress.best)))
+    announce(task, progress, folder)
     return progress.history

@@ -22,7 +22,7 @@ from ...processes import share
 from ..cache import digest
 from ..recipe import Stage
 from ..vectors import fit_to_width, known_words, load_table, start_embeddings
-from .task import Batch, Figures, Request, Task, validation_sample
+from .task import Baseline, Batch, Figures, Request, Task, validation_sample
 
 logger = logging.getLogger(__name__)
 
@@ -78,8 +78,8 @@ class ClassificationTask(Task):
             raise ValueError(f"the model to start from lacks the labels {listed(new)}; train a new one instead")
         rows = validation_sample(corpus["validation"])
         for text in chain(texts, rows["text"][:]):
-            if objection := classifier.objection(text):
-                raise ValueError(f"{request.data[0]}: {text[:60]!r}: {objection}")
+            if flaw := classifier.flaw(text):
+                raise ValueError(f"{request.data[0]}: {text[:60]!r}: {flaw}")
         self._texts, self._labels = classifier.encode(texts), torch.tensor([self._index[label] for label in labels])
         self.sizes, self.digests = np.array([len(ids) for ids in self._texts]), [*map(digest, corpus.values())]
         window = classifier.model.config.max_source_length
@@ -111,3 +111,7 @@ class ClassificationTask(Task):
     def merit(self, scores: Figures) -> float:
         # A few hundred texts give a coarse and noisy accuracy, so the loss counts too.
         return scores.get("relation_f1", scores["macro_f1"]) + scores["accuracy"] - 20 * scores["validation_loss"]
+
+    def baseline(self) -> Baseline:
+        label, count = Counter(self._truths).most_common(1)[0]
+        return Baseline(f"always answering {label!r}", "accuracy", 100 * count / len(self._truths))

@@ -31,6 +31,15 @@ class Request(NamedTuple):
     spellings: Tensor | None = None  # of the vocabulary that a resumed run began with
 
 
+class Baseline(NamedTuple):
+    """What can be had on the validation rows without a model."""
+
+    name: str
+    score: str  # which of the task's scores compares them
+    value: float
+    lower_is_better: bool = False
+
+
 class Task(ABC):
     unit: ClassVar[str]  # what its examples are called
     seconds_a_validated_row: ClassVar[float]  # of a time limit, so that validating takes about a seventh of it at most
@@ -63,6 +72,10 @@ class Task(ABC):
     @abstractmethod
     def merit(self, scores: Figures) -> float:
         """Higher for the better model."""
+
+    def baseline(self) -> Baseline | None:
+        """The trivial answer that a model must beat, if one is known."""
+        return None
 
 
 def validation_sample(rows: Dataset) -> Dataset:
