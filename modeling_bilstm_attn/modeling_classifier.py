@@ -180,6 +180,8 @@ class BiLstmAttnForSequenceClassification(BiLstmAttnPreTrainedModel):
         ids = tokens = input_ids.gather(1, places) * mask
         if config.relations and not self.training and not all((ids == tag).any(1).all() for tag in _TAGS):
             raise ValueError(NO_ENTITIES)
+        if not self.training:  # a text of unknown tokens is like an empty one
+            mask = mask & (ids > _UNKNOWN).any(1, keepdim=True)
         if self.training and config.token_dropout:
             tokens = ids.masked_fill(torch.rand(ids.shape, device=ids.device) < config.token_dropout, _UNKNOWN)
         x = self.embeddings(tokens) if perturbation is None else self.embeddings(tokens) + perturbation

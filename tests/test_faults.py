@@ -22,7 +22,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and 
 class Job:
     def __init__(self, corpus, folder, epochs):
         recipe = tiny({"dropout": 0.2, "token_dropout": 0.1}, epochs=epochs, decay_share=0.5, validations=4)
-        recipe.stages.append(tiny(objective="rouge", epochs=epochs / 2, learning_rate=0.001).stages[0])
+        recipe.stages.append(tiny(epochs=epochs / 2, learning_rate=0.001).stages[0])
         folder.mkdir(exist_ok=True)
         (folder / "recipe.json").write_text(recipe.model_dump_json())
         self.out, self.log = folder / "out", folder / "log"

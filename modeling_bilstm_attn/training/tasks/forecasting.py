@@ -14,7 +14,7 @@ from ...evaluation.forecasts import errors
 from ...forecaster import Forecaster, Windows
 from ...modeling_forecaster import BiLstmAttnForecasterConfig, BiLstmAttnForPrediction
 from ..recipe import Stage
-from .task import Batch, Figures, Request, Task
+from .task import Baseline, Batch, Figures, Request, Task
 
 logger = logging.getLogger(__name__)
 
@@ -97,6 +97,10 @@ class ForecastingTask(Task):
         scale, scores = model.output_scale.cpu().numpy(), errors(self._truths, forecasts)
         loss = errors(self._truths / scale, forecasts / scale)[model.config.loss]
         return loss, {kind: scores[kind] for kind in ("rmse", "mae")}, []
+
+    def baseline(self) -> Baseline:
+        rmse = errors(self._truths, self._windows.table[self._held_out, :1])["rmse"]
+        return Baseline("repeating the last value", "rmse", rmse, lower_is_better=True)
 
     def merit(self, scores: Figures) -> float:
         return -scores["validation_loss"]

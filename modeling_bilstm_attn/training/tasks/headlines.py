@@ -16,8 +16,10 @@ from datasets_scripts.corpus import load_corpora
 from datasets_scripts.files import InputError
 
 from ...batching import SHAPE_STEP
+from ...cleaning import clean
 from ...configuration_bilstm_attn import BiLstmAttnConfig
 from ...cuts import vocabulary_of
+from ...evaluation.report import LEAD_CHARACTERS
 from ...evaluation.rouge import KINDS, rouge_scores
 from ...headlines import HeadlineWriter
 from ...modeling_bilstm_attn import BiLstmAttnForConditionalGeneration
@@ -28,7 +30,7 @@ from ..recipe import Recipe, Stage
 from ..vectors import fit_to_width, load_table, start_embeddings
 from .headline_examples import Example, collate, given_cuts, tokenize
 from .headline_objectives import Likelihood, size_of
-from .task import Batch, Figures, Request, Task, validation_sample
+from .task import Baseline, Batch, Figures, Request, Task, validation_sample
 
 logger = logging.getLogger(__name__)
 
@@ -144,6 +146,10 @@ class HeadlineTask(Task):
 
     def merit(self, scores: Figures) -> float:
         return sum(scores[kind] for kind in KINDS) / len(KINDS) + scores.get("free_rougeL", 0)
+
+    def baseline(self) -> Baseline:
+        leads = [clean(article)[:LEAD_CHARACTERS] for article in self._articles]
+        return Baseline(f"the first {LEAD_CHARACTERS} characters", "rougeL", rouge_scores(leads, self._titles)[:, -1].mean())
 
     @torch.no_grad()
     def _losses(self, batches: Sequence[Sequence[Example]]) -> list[tuple[float, int]]:
