@@ -13,8 +13,8 @@ from modeling_bilstm_attn.evaluation.rouge import rouge_scores
 from modeling_bilstm_attn.training import cache
 from modeling_bilstm_attn.training.recipe import Recipe
 from modeling_bilstm_attn.training.run import train
-from modeling_bilstm_attn.training.tasks import headline_objectives as objectives
 from modeling_bilstm_attn.training.tasks import headline_examples
+from modeling_bilstm_attn.training.tasks import headline_objectives as objectives
 
 
 def weights(folder):

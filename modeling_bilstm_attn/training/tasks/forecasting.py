@@ -18,7 +18,7 @@ from ...forecaster import Forecaster, Windows
 from ...modeling_forecaster import MAX_STEPS, BiLstmAttnForecasterConfig, BiLstmAttnForPrediction
 from ..recipe import Stage
 from .forecast_fallback import network_shares, season_is_better
-from .task import Batch, Figures, Request, Task
+from .task import Baseline, Batch, Figures, Request, Task
 
 if TYPE_CHECKING:
     from datasets_scripts.series import Series
@@ -136,6 +136,13 @@ class ForecastingTask(Task):
         # The network's own, which shows progress while the model still repeats the last value.
         loss = errors(self._truths / scale, network / scale)[model.config.loss]
         return loss, {kind: scores[kind] for kind in ("rmse", "mae")}, []
+
+    def baseline(self) -> Baseline:
+        if self.predictor.model.config.fallback and self._seasonal.any():
+            name, naive = "the last value or season", self._naive
+        else:
+            name, naive = "repeating the last value", self._windows.table[self._held_out, :1]
+        return Baseline(name, "rmse", errors(self._truths, naive)["rmse"], lower_is_better=True)
 
     def merit(self, scores: Figures) -> float:
         return -scores["validation_loss"]
