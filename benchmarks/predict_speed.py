@@ -11,7 +11,7 @@ from waits import CLI, call, command
 from datasets_scripts.corpus import load_split
 from datasets_scripts.rows import ReadOptions
 from modeling_bilstm_attn import Classifier, Forecaster
-from modeling_bilstm_attn.predictors import open_any
+from modeling_bilstm_attn.predictors.opening import open_any
 
 
 def labels(classifier: Classifier, model: Path, data: Path) -> None:

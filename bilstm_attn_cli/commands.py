@@ -32,8 +32,8 @@ def _writer(args: Namespace) -> Any:
 def _stream(
     args: Namespace, rows: Iterator[Row], work: Any, as_text: Callable[[Any], str], as_columns: Callable[[Any], Fields]
 ) -> int:
-    from modeling_bilstm_attn.processes import rank
-    from modeling_bilstm_attn.streaming import Stream
+    from modeling_bilstm_attn.sharing import rank
+    from modeling_bilstm_attn.predictors.streaming import Stream
 
     stream = Stream(args.opened)
     found: Iterator[tuple[Row, Any]] = stream.map(partial(work, check=False), rows)
@@ -88,8 +88,8 @@ def predict(args: Namespace) -> int:
 def train(args: Namespace) -> None:
     load_libraries()
     from modeling_bilstm_attn import pushing
-    from modeling_bilstm_attn.predictors import open_any
-    from modeling_bilstm_attn.processes import rank
+    from modeling_bilstm_attn.predictors.opening import open_any
+    from modeling_bilstm_attn.sharing import rank
     from modeling_bilstm_attn.training import run
     from modeling_bilstm_attn.training.recipe import FOR_FINE_TUNING, Recipe
 
@@ -164,7 +164,7 @@ def demo(args: Namespace) -> None:
     from modeling_bilstm_attn.extras import require
 
     require("gradio", extra="demo")
-    from modeling_bilstm_attn.views.demo import launch
+    from modeling_bilstm_attn.server.demo import launch
 
     launch(writer, args.host, args.port)
 

@@ -13,7 +13,7 @@ from datasets_scripts.formats import read_rows
 from datasets_scripts.rows import ReadOptions, Row
 
 if TYPE_CHECKING:
-    from modeling_bilstm_attn.predictors import AnyPredictor
+    from modeling_bilstm_attn.predictors.opening import AnyPredictor
 
 
 def load_libraries() -> None:

@@ -14,7 +14,7 @@ from .opening import check_task, load_libraries, open_model, read_options, task_
 
 def _show(args: Namespace, report: dict[str, Any], as_text: Callable[[dict[str, Any]], str]) -> bool:
     """Print the report in the first process, and say whether this is it."""
-    from modeling_bilstm_attn.processes import rank
+    from modeling_bilstm_attn.sharing import rank
 
     if rank() == 0:
         print(json.dumps(report, indent=2, ensure_ascii=False) if args.json else as_text(report))
@@ -35,7 +35,7 @@ def _headlines(args: Namespace) -> None:
     headlines = args.predictions and read_predictions(args.predictions, len(titles), args.encoding)
     load_libraries()
     from modeling_bilstm_attn.evaluation.report import build_report, format_report, write_report_page
-    from modeling_bilstm_attn.streaming import results_for_scoring
+    from modeling_bilstm_attn.predictors.streaming import results_for_scoring
 
     if not headlines:
         writer: Any = open_model(args)
@@ -48,7 +48,7 @@ def _headlines(args: Namespace) -> None:
 
 def _classification(args: Namespace) -> None:
     from modeling_bilstm_attn.evaluation.labels import build_report, format_report, respell
-    from modeling_bilstm_attn.streaming import results_for_scoring
+    from modeling_bilstm_attn.predictors.streaming import results_for_scoring
 
     classifier: Any = open_model(args)
     truths, texts = _answers_and_texts(args)

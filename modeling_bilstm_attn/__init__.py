@@ -10,16 +10,16 @@ from transformers import (
     AutoTokenizer,
 )
 
-from .classifier import Classifier
-from .configuration_bilstm_attn import BiLstmAttnConfig
-from .forecaster import Forecaster
-from .headlines import HeadlineWriter
-from .loading import DEFAULT_MODEL
-from .modeling_bilstm_attn import BiLstmAttnForConditionalGeneration
-from .modeling_classifier import BiLstmAttnClassifierConfig, BiLstmAttnForSequenceClassification
-from .modeling_forecaster import BiLstmAttnForecasterConfig, BiLstmAttnForPrediction
-from .suggesting import Suggestion
-from .tokenization_bilstm_attn import BiLstmAttnTokenizer
+from .predictors.labels import Classifier
+from .core.configuration_bilstm_attn import BiLstmAttnConfig
+from .predictors.series import Forecaster
+from .predictors.headlines import HeadlineWriter
+from .predictors.base import DEFAULT_MODEL
+from .core.modeling_bilstm_attn import BiLstmAttnForConditionalGeneration
+from .core.modeling_classifier import BiLstmAttnClassifierConfig, BiLstmAttnForSequenceClassification
+from .core.modeling_forecaster import BiLstmAttnForecasterConfig, BiLstmAttnForPrediction
+from .core.search_suggestions import Suggestion
+from .core.tokenization_bilstm_attn import BiLstmAttnTokenizer
 
 ROUGE = str(Path(__file__).parent / "evaluation" / "chinese_rouge.py")  # for evaluate.load
 

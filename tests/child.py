@@ -5,7 +5,7 @@ import os
 import sys
 
 CONTEXT = multiprocessing.get_context("forkserver")
-CONTEXT.set_forkserver_preload(["modeling_bilstm_attn.training.run", "modeling_bilstm_attn.pushing"])
+CONTEXT.set_forkserver_preload(["modeling_bilstm_attn.training.run", "modeling_bilstm_attn.hub.pushing"])
 
 
 def _run(argv, log, largest_file):

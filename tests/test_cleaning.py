@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from modeling_bilstm_attn.cleaning import clean, clean_positions, restore
+from modeling_bilstm_attn.core.text_cleaning import clean, clean_positions, restore
 
 FIRST = "中国人民银行1月4日宣布，下调存款准备金率0.5个百分点，预计释放长期资金约1万亿元。"
 SECOND = "分析人士认为，降准有助于稳定市场预期，A股三大指数当日集体收涨。"

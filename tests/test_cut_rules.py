@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from modeling_bilstm_attn.cut_rules import CutRules
-from modeling_bilstm_attn.cuts import Passage, Stretch, Vocabulary, join_for
+from modeling_bilstm_attn.core.rules_cuts import CutRules
+from modeling_bilstm_attn.core.text_cuts import Passage, Stretch, Vocabulary, join_for
 
 SUBJECTS = ["青川市政府", "这家航空公司", "曼联俱乐部", "教育部"]
 DEEDS = ["取消英语科目考试", "关闭海外工厂", "收购一家银行", "提高地铁票价"]

@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 from transformers import TextIteratorStreamer, pipeline
 
 from modeling_bilstm_attn import DEFAULT_MODEL, HeadlineWriter
-from modeling_bilstm_attn.cleaning import clean
-from modeling_bilstm_attn.cut_decoder import cut_tensor
-from modeling_bilstm_attn.cuts import Passage, Stretch, nearest_cut
-from modeling_bilstm_attn.cutting import USUAL, Cutter, Limits
+from modeling_bilstm_attn.core.text_cleaning import clean
+from modeling_bilstm_attn.core.decoder_cut import cut_tensor
+from modeling_bilstm_attn.core.text_cuts import Passage, Stretch, nearest_cut
+from modeling_bilstm_attn.core.search_cut_choice import USUAL, Cutter, Limits
 from modeling_bilstm_attn.training.ranking import fit_ranker
 from modeling_bilstm_attn.training.run import train
 from modeling_bilstm_attn.views.explanation import explain

@@ -8,7 +8,7 @@ import pytest
 from conftest import ROOT, call
 from playwright.sync_api import expect, sync_playwright
 
-from modeling_bilstm_attn.views.demo import launch
+from modeling_bilstm_attn.server.demo import launch
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 HOSTILE = (

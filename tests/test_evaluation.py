@@ -13,7 +13,7 @@ from modeling_bilstm_attn import ROUGE
 from modeling_bilstm_attn.evaluation.chinese_rouge import ChineseRouge
 from modeling_bilstm_attn.evaluation.report import build_report
 from modeling_bilstm_attn.evaluation.rouge import KINDS, rouge_scores
-from modeling_bilstm_attn.tokenization_bilstm_attn import cut
+from modeling_bilstm_attn.core.tokenization_bilstm_attn import cut
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from transformers import GenerationConfig, TextIteratorStreamer
 
 from modeling_bilstm_attn import free_generation as generation
-from modeling_bilstm_attn.choosing import Candidate, consensus
+from modeling_bilstm_attn.core.search_free_choice import Candidate, consensus
 from modeling_bilstm_attn.products import fixed_weights, linear, mix
 
 

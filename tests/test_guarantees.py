@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from transformers import GenerationConfig
 
 from modeling_bilstm_attn import HeadlineWriter
-from modeling_bilstm_attn.cleaning import clean
-from modeling_bilstm_attn.free_generation import make_guards
-from modeling_bilstm_attn.rules import Rules
+from modeling_bilstm_attn.core.text_cleaning import clean
+from modeling_bilstm_attn.core.generation_free import make_guards
+from modeling_bilstm_attn.core.rules import Rules
 
 PIECES = [
     *(

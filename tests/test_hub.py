@@ -14,8 +14,8 @@ from huggingface_hub import ModelCard, RepoCard, constants
 
 from datasets_scripts.corpus import load_split
 from modeling_bilstm_attn import DEFAULT_MODEL, Classifier, HeadlineWriter
-from modeling_bilstm_attn.card import model_card, weights_digest
-from modeling_bilstm_attn.pushing import push
+from modeling_bilstm_attn.core.card import model_card, weights_digest
+from modeling_bilstm_attn.hub.pushing import push
 
 STRANGER = """
 import json, sys

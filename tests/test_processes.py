@@ -11,7 +11,7 @@ WATCHED = """
 import json, os, pathlib, sys, torch
 from bilstm_attn_cli.main import main
 from modeling_bilstm_attn import HeadlineWriter
-from modeling_bilstm_attn.card import weights_digest
+from modeling_bilstm_attn.core.card import weights_digest
 
 note, write = {"articles": []}, HeadlineWriter.write
 

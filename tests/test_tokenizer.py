@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from transformers.dynamic_module_utils import check_imports, get_relative_import_files
 
 from modeling_bilstm_attn import BiLstmAttnTokenizer
-from modeling_bilstm_attn.cleaning import clean
-from modeling_bilstm_attn.tokenization_bilstm_attn import cut
+from modeling_bilstm_attn.core.text_cleaning import clean
+from modeling_bilstm_attn.core.tokenization_bilstm_attn import cut
 
 
 def round_trip(tokenizer, **text):

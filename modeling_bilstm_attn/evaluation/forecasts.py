@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..forecaster import Forecaster, Windows
+from ..predictors.series import Forecaster, Windows
 from .tables import as_table
 
 Values = NDArray[np.float64]

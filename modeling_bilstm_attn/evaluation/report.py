@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..cleaning import clean
-from ..rules import FAULTS, Rules
+from ..core.text_cleaning import clean
+from ..core.rules import FAULTS, Rules
 from ..views.pages import write_page
 from .chinese_rouge import ChineseRouge
 from .rouge import KINDS, rouge_scores

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz.distance import LCSseq
 
-from ..tokenization_bilstm_attn import cut
+from ..core.tokenization_bilstm_attn import cut
 
 KINDS = ("rouge1", "rouge2", "rougeL")
 UNITS: dict[str, Callable[[str], Sequence[str]]] = {

@@ -18,7 +18,7 @@ from safetensors.numpy import load, save
 
 from datasets_scripts.output import replacing
 
-from ..processes import gather
+from ..sharing import gather
 
 Arrays = dict[str, NDArray[Any]]
 

@@ -14,7 +14,7 @@ from torch import Tensor
 
 from datasets_scripts.output import replacing
 
-from ..processes import on_first
+from ..sharing import on_first
 from .folder import CHECKPOINT, UNFINISHED, saving_to
 from .migration import migrate_state, migrate_tensors
 from .recipe import Recipe

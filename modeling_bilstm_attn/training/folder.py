@@ -15,8 +15,8 @@ from transformers.dynamic_module_utils import get_relative_imports
 
 from datasets_scripts.output import ASIDE, check_writable, put_in_place
 
-from ..loading import Predictor, model_type
-from ..processes import on_first
+from ..predictors.base import Predictor, model_type
+from ..sharing import on_first
 
 CHECKPOINT = "checkpoint.safetensors"
 LOG_FILE = "training_log.json"

@@ -14,7 +14,7 @@ from torch.utils.data import DataLoader
 from tqdm import tqdm
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 
-from ..processes import largest, rank
+from ..sharing import largest, rank
 from .batches import Batches
 from .checkpoint import Checkpoint, Tensors, part, under
 from .optimizers import new_optimizer

@@ -10,13 +10,13 @@ from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
 from transformers import get_linear_schedule_with_warmup
 
-from ..batching import in_batches
-from ..cleaning import clean
-from ..cut_decoder import IMPOSSIBLE
-from ..cuts import Cut, nearest_cut
-from ..cutting import USUAL, Cutter, Limits
-from ..headlines import HeadlineWriter
-from ..ranker import VERDICTS, Description, Ranker
+from ..core.batching import in_batches
+from ..core.text_cleaning import clean
+from ..core.decoder_cut import IMPOSSIBLE
+from ..core.text_cuts import Cut, nearest_cut
+from ..core.search_cut_choice import USUAL, Cutter, Limits
+from ..predictors.headlines import HeadlineWriter
+from ..core.ranker import VERDICTS, Description, Ranker
 
 Judged = tuple[str, Mapping[str, str]]  # an article, and each of its headlines' verdicts
 

@@ -19,9 +19,9 @@ from transformers import GenerationConfig
 
 from datasets_scripts.files import InputError, read_text
 
-from ..configuration_bilstm_attn import BaseConfig, BiLstmAttnConfig
-from ..modeling_classifier import BiLstmAttnClassifierConfig
-from ..modeling_forecaster import BiLstmAttnForecasterConfig
+from ..core.configuration_bilstm_attn import BaseConfig, BiLstmAttnConfig
+from ..core.modeling_classifier import BiLstmAttnClassifierConfig
+from ..core.modeling_forecaster import BiLstmAttnForecasterConfig
 
 _BUILT_IN = Path(__file__).parent / "recipes"
 # Each task's config, and the keys that not every task has.

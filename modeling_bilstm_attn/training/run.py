@@ -15,11 +15,11 @@ from transformers import set_seed
 
 from datasets_scripts.rows import DEFAULT_OPTIONS, ReadOptions
 
-from ..card import weights_digest
+from ..core.card import weights_digest
 from ..extras import require
 from ..memory import keep_freed_memory
-from ..predictors import AnyPredictor, open_any
-from ..processes import on_first, rank
+from ..predictors.opening import AnyPredictor, open_any
+from ..sharing import on_first, rank
 from . import signals
 from .checkpoint import Checkpoint, EarlierRun, earlier_run, part, under
 from .folder import check_free, check_room_for, claim, discard_unfinished, holds_model

@@ -6,8 +6,8 @@ import math
 from pathlib import Path
 from typing import Any
 
-from ..card import weights_digest
-from ..processes import on_first
+from ..core.card import weights_digest
+from ..sharing import on_first
 from ..views.plots import plot_curves
 from .checkpoint import NOT_A_NUMBER, Checkpoint, Progress
 from .folder import CURVES, LOG_FILE, discard_unfinished, drafts_for

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from datasets_scripts.vectors import read_vectors
 
-from ..headlines import HeadlineWriter
+from ..predictors.headlines import HeadlineWriter
 
 MOST_WORDS = 200_000  # searched in a file, which lists its commonest first
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..classifier import Classifier
-from ..cleaning import clean
-from ..cut_generation import make_cutter
-from ..cuts import JOINS
-from ..generation import check_style
-from ..headlines import HeadlineWriter
-from ..tokenization_bilstm_attn import cut
+from ..predictors.labels import Classifier
+from ..core.text_cleaning import clean
+from ..core.generation_cut import make_cutter
+from ..core.text_cuts import JOINS
+from ..core.generation import check_style
+from ..predictors.headlines import HeadlineWriter
+from ..core.tokenization_bilstm_attn import cut
 
 
 class Word(NamedTuple):

@@ -14,11 +14,11 @@ from torch.nn import functional as F
 from datasets_scripts.corpus import load_corpus
 from datasets_scripts.rows import listed
 
-from ...batching import SHAPE_STEP, padded
-from ...classifier import Classifier, new_tokenizer
+from ...core.batching import SHAPE_STEP, padded
+from ...predictors.labels import Classifier, new_tokenizer
 from ...evaluation.labels import label_key, label_scores, respell
-from ...modeling_classifier import BiLstmAttnClassifierConfig, BiLstmAttnForSequenceClassification
-from ...processes import share
+from ...core.modeling_classifier import BiLstmAttnClassifierConfig, BiLstmAttnForSequenceClassification
+from ...sharing import share
 from ..cache import digest
 from ..recipe import Stage
 from ..vectors import fit_to_width, known_words, load_table, start_embeddings

@@ -14,8 +14,8 @@ from torch import Tensor, nn
 from datasets_scripts.rows import listed, plain_name
 
 from ...evaluation.forecasts import Values, errors
-from ...forecaster import Forecaster, Windows
-from ...modeling_forecaster import MAX_STEPS, BiLstmAttnForecasterConfig, BiLstmAttnForPrediction
+from ...predictors.series import Forecaster, Windows
+from ...core.modeling_forecaster import MAX_STEPS, BiLstmAttnForecasterConfig, BiLstmAttnForPrediction
 from ..recipe import Stage
 from .forecast_fallback import network_shares, season_is_better
 from .task import Baseline, Batch, Figures, Request, Task

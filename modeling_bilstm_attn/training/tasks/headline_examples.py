@@ -11,13 +11,13 @@ from datasets import Dataset
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ...batching import CHUNK, SHAPE_STEP, Ids, in_batches, padded
-from ...cuts import MOST_STRETCHES, Cut, Passage, nearest_cut
-from ...cutting import Cutter, Headline, Limits
+from ...core.batching import CHUNK, SHAPE_STEP, Ids, in_batches, padded
+from ...core.text_cuts import MOST_STRETCHES, Cut, Passage, nearest_cut
+from ...core.search_cut_choice import Cutter, Headline, Limits
 from ...evaluation.rouge import rouge_scores
-from ...headlines import HeadlineWriter
-from ...modeling_bilstm_attn import IGNORED
-from ...processes import device, share
+from ...predictors.headlines import HeadlineWriter
+from ...core.modeling_bilstm_attn import IGNORED
+from ...sharing import device, share
 from ..cache import Arrays, remember
 from .task import Batch
 

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from ...modeling_bilstm_attn import IGNORED, NO_LIMIT, BiLstmAttnForConditionalGeneration
+from ...core.modeling_bilstm_attn import IGNORED, NO_LIMIT, BiLstmAttnForConditionalGeneration
 
 _LIMITED_SHARE = 0.4
 _MEAN_SLACK = 5

@@ -15,16 +15,16 @@ from torch import nn
 from datasets_scripts.corpus import load_corpora
 from datasets_scripts.files import InputError
 
-from ...batching import SHAPE_STEP
-from ...cleaning import clean
-from ...configuration_bilstm_attn import BiLstmAttnConfig
-from ...cuts import vocabulary_of
+from ...core.batching import SHAPE_STEP
+from ...core.text_cleaning import clean
+from ...core.configuration_bilstm_attn import BiLstmAttnConfig
+from ...core.text_cuts import vocabulary_of
 from ...evaluation.report import LEAD_CHARACTERS
 from ...evaluation.rouge import KINDS, rouge_scores
-from ...headlines import HeadlineWriter
-from ...modeling_bilstm_attn import BiLstmAttnForConditionalGeneration
-from ...processes import device, share
-from ...tokenization_bilstm_attn import BiLstmAttnTokenizer, choose_vocabulary
+from ...predictors.headlines import HeadlineWriter
+from ...core.modeling_bilstm_attn import BiLstmAttnForConditionalGeneration
+from ...sharing import device, share
+from ...core.tokenization_bilstm_attn import BiLstmAttnTokenizer, choose_vocabulary
 from ..cache import Arrays, digest, remember
 from ..recipe import Recipe, Stage
 from ..vectors import fit_to_width, load_table, start_embeddings

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from datasets_scripts.rows import ReadOptions
 
-from ...loading import Predictor
+from ...predictors.base import Predictor
 from ..recipe import Recipe, Stage
 
 Batch = dict[str, Tensor]

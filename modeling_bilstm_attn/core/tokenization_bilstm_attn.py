@@ -1,0 +1,211 @@
+"""jieba words over `tokenizers`, falling back to characters and then to bytes."""
+
+import re
+import string
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import accumulate, chain
+from typing import Any, Self
+
+import numpy as np
+import rjieba
+from tokenizers import Tokenizer, decoders, models, processors
+from transformers import BatchEncoding, TokenizersBackend
+from transformers.tokenization_utils_base import PaddingStrategy, TruncationStrategy
+
+from .text_cleaning import clean, clean_positions
+from .configuration_bilstm_attn import MAX_TOKEN_BYTES
+
+PAD, BOS, EOS = "<pad>", "<s>", "</s>"
+_BYTES = {f"<0x{byte:02X}>": bytes([byte]) for byte in range(256)}
+_SEGMENTER = "jieba-no-hmm"
+_PAUSE = re.compile("[，。]")
+_MOST_REMEMBERED = 200_000
+_BACKEND_OPTIONS = (
+    *("return_offsets_mapping", "return_overflowing_tokens", "return_special_tokens_mask"),
+    *("return_token_type_ids", "return_length", "pad_to_multiple_of"),
+)
+
+
+def cut(text: str, at_most: int | None = None) -> list[str]:
+    """The words of `text`, as `jieba.lcut(text, HMM=False)` gives them."""
+    if at_most and (pause := _PAUSE.search(text, 2 * at_most)):
+        # No word spans a pause, so the rest need not be read.
+        words: list[str] = rjieba.cut(text[: pause.end()], False)
+        if len(words) >= at_most:
+            return words[:at_most]
+    words = rjieba.cut(text, False)
+    return words[:at_most]
+
+
+def choose_vocabulary(articles: Iterable[str], titles: Iterable[str], size: int) -> list[str]:
+    """Commonest in titles first, because the model's softmax covers only the first ids."""
+    in_articles, in_titles, characters = Counter[str](), Counter[str](), Counter[str]()
+    for texts, counts in ((articles, in_articles), (titles, in_titles)):
+        for text in texts:
+            counts.update(cut(clean(text, is_article=counts is in_articles)))
+    weights = in_articles + Counter({word: 20 * n for word, n in in_titles.items()})
+    for word, n in weights.items():
+        for character in word:
+            characters[character] += n
+
+    room = size - 3 - len(_BYTES)
+    chosen = dict.fromkeys(string.ascii_letters + string.digits + string.punctuation + " ")
+    if room < len(chosen):
+        raise ValueError(f"vocab_size must be at least {size - room + len(chosen)}")
+    common = [c for c, n in characters.most_common() if n > 1 and c not in chosen]
+    chosen |= dict.fromkeys(common[: (room - len(chosen)) * 2 // 3])
+    # A word that is rare in the corpus is learnt better from its characters.
+    words = [w for w, n in weights.most_common() if n >= 50 and len(w) > 1 and len(w.encode()) <= MAX_TOKEN_BYTES]
+    chosen |= dict.fromkeys(words[: room - len(chosen)])
+
+    uses = Counter[str]()
+    for word, n in in_titles.items():
+        for token in [word] if word in chosen else word:
+            uses[token] += n
+    return [PAD, BOS, EOS, *sorted(chosen, key=lambda token: (-uses[token], -weights[token])), *_BYTES]
+
+
+class _WordIds(dict[str, list[int]]):
+    """The backend takes ten times as long over a word as a dictionary does."""
+
+    def __init__(self, model: Any) -> None:
+        self._model = model
+
+    def __missing__(self, word: str) -> list[int]:
+        ids = [token.id for token in self._model.tokenize(word)]
+        if len(self) < _MOST_REMEMBERED and len(word) <= MAX_TOKEN_BYTES:
+            self[word] = ids
+        return ids
+
+
+class BiLstmAttnTokenizer(TokenizersBackend):
+    """Cleans a text, cuts it into jieba words and looks them up. Nothing is unknown.
+
+    Pass articles as `text` and headlines as `text_target`: only articles lose what is not their story.
+    """
+
+    model_input_names = ["input_ids", "attention_mask"]  # noqa: RUF012
+    _is_article = True
+
+    def __init__(self, segmenter: str = _SEGMENTER, **kwargs: Any) -> None:
+        if segmenter != _SEGMENTER:
+            raise ValueError(f"this tokenizer was saved with the segmenter {segmenter!r}; upgrade bilstm-attn")
+        super().__init__(segmenter=segmenter, **kwargs)
+
+    @classmethod
+    def convert_to_native_format(cls, trust_remote_code: bool = False, **kwargs: Any) -> dict[str, Any]:
+        # The base class would rebuild the backend from the bare vocabulary, without its fallbacks.
+        return kwargs
+
+    @classmethod
+    def train(cls, articles: Iterable[str], titles: Iterable[str], vocab_size: int, model_max_length: int) -> Self:
+        """Learn a vocabulary of at most `vocab_size` tokens from a corpus."""
+        return cls.from_tokens(choose_vocabulary(articles, titles, vocab_size), model_max_length)
+
+    @classmethod
+    def from_tokens(cls, tokens: Iterable[str], model_max_length: int) -> Self:
+        vocab = {token: i for i, token in enumerate(tokens)}
+        backend = Tokenizer(models.BPE(vocab, merges=[], ignore_merges=True, byte_fallback=True))
+        backend.decoder = decoders.Sequence([decoders.ByteFallback(), decoders.Fuse()])
+        backend.post_processor = processors.TemplateProcessing(single=f"$A {EOS}", special_tokens=[(EOS, vocab[EOS])])
+        return cls(
+            tokenizer_object=backend, pad_token=PAD, bos_token=BOS, eos_token=EOS, model_max_length=model_max_length
+        )
+
+    @classmethod
+    def from_spellings(cls, spellings: Sequence[bytes], model_max_length: int) -> Self:
+        """The tokenizer that `train` made, given its `spellings()`."""
+        return cls.from_tokens(
+            [PAD, BOS, EOS, *map(bytes.decode, spellings[3 : -len(_BYTES)]), *_BYTES], model_max_length
+        )
+
+    def spellings(self) -> list[bytes]:
+        """The UTF-8 bytes that each id stands for; none for a special token."""
+        known = _BYTES | dict.fromkeys(self.all_special_tokens, b"")
+        return [known.get(token, token.encode()) for token in self.convert_ids_to_tokens(list(range(len(self))))]
+
+    @cached_property
+    def _word_ids(self) -> _WordIds:
+        return _WordIds(self.backend_tokenizer.model)
+
+    def _cut_around_added(self, text: str, at_most: int | None) -> list[str]:
+        added = sorted((str(token) for token in self.added_tokens_decoder.values()), key=len, reverse=True)
+        parts = re.split(f"({'|'.join(re.escape(token) for token in added if token not in (PAD, BOS, EOS))})", text)
+        return [word for i, part in enumerate(parts) for word in ([part] if i % 2 else cut(part, at_most))]
+
+    def _look_up(self, words: list[list[str]], limit: int | None, options: dict[str, Any]) -> dict[str, Any]:
+        """The backend's result for the usual options."""
+        end = [self.eos_token_id] * options.get("add_special_tokens", True)
+        keep, find = limit and limit - len(end), self._word_ids.__getitem__
+        rows = [list(chain.from_iterable(map(find, some)))[:keep] + end for some in words]
+        if options.get("padding_strategy") != PaddingStrategy.LONGEST:
+            return {"input_ids": rows, "attention_mask": [[1] * len(row) for row in rows]}
+        lengths = np.array([len(row) for row in rows])
+        mask = np.arange(lengths.max()) < lengths[:, None]
+        mask = mask[:, ::-1] if (options.get("padding_side") or self.padding_side) == "left" else mask
+        ids = np.full(mask.shape, self.pad_token_id, np.int64)
+        ids[mask] = np.fromiter(chain.from_iterable(rows), np.int64)
+        as_lists = list if options.get("return_tensors") else np.ndarray.tolist
+        return {"input_ids": as_lists(ids), "attention_mask": as_lists(mask.astype(np.int64))}
+
+    def tokenize(
+        self, text: str, pair: str | None = None, add_special_tokens: bool = False, **kwargs: Any
+    ) -> list[str]:
+        ids = self.encode(text, pair, add_special_tokens, **kwargs)
+        return list(self.convert_ids_to_tokens(ids))
+
+    def _switch_to_input_mode(self) -> None:
+        self._is_article = True
+
+    def _switch_to_target_mode(self) -> None:
+        self._is_article = False
+
+    def _encode_plus(self, text: Any, text_pair: Any = None, **kwargs: Any) -> BatchEncoding:  # type: ignore[override]
+        if text_pair is not None:
+            raise ValueError("text pairs are not supported; pass headlines as text_target")
+        if kwargs.get("is_split_into_words"):
+            return super()._encode_plus(text, **kwargs)
+        texts = [text] if isinstance(text, str) else list(text)
+        if not texts or not all(isinstance(one, str) for one in texts):
+            raise ValueError("text must be a string or a list of one or more strings")
+
+        truncates = kwargs.get("truncation_strategy") not in (None, TruncationStrategy.DO_NOT_TRUNCATE)
+        drops_the_end = truncates and self.truncation_side == "right" and not kwargs.get("return_overflowing_tokens")
+        limit, has_added = kwargs.get("max_length") if drops_the_end else None, len(self) > self.vocab_size
+        words = [(self._cut_around_added if has_added else cut)(clean(one, self._is_article), limit) for one in texts]
+        tensor_type = kwargs.get("return_tensors")
+        if (
+            has_added
+            or (truncates and not limit)
+            or any(map(kwargs.get, _BACKEND_OPTIONS))
+            or kwargs.get("padding_strategy") == PaddingStrategy.MAX_LENGTH
+            or kwargs.get("return_attention_mask") is False
+        ):
+            kwargs.update(is_split_into_words=True, return_tensors=None)
+            batch = super()._encode_plus(words, **kwargs)
+            data = dict(batch)
+        else:
+            data = self._look_up(words, limit, kwargs)
+        if "offset_mapping" in data:
+            rows = data.get("overflow_to_sample_mapping", range(len(texts)))
+            data["offset_mapping"] = [
+                self._offsets(texts[row], words[row], encoding)
+                for row, encoding in zip(rows, batch.encodings or [], strict=True)
+            ]
+        if isinstance(text, str) and tensor_type is None and not kwargs.get("return_overflowing_tokens"):
+            data = {key: value[0] for key, value in data.items()}
+        # The backend's encodings are left out: their offsets count from each word, not from the text.
+        return BatchEncoding(data, tensor_type=tensor_type)
+
+    def _offsets(self, text: str, words: list[str], encoding: Any) -> list[tuple[int, int]]:
+        positions = clean_positions(text, self._is_article)
+        starts = [0, *accumulate(map(len, words))]
+        return [
+            (0, 0) if word is None else (positions[starts[word] + a], positions[starts[word] + b - 1] + 1)
+            for word, (a, b) in zip(encoding.word_ids, encoding.offsets, strict=True)
+        ]
+
+
+BiLstmAttnTokenizer.register_for_auto_class()

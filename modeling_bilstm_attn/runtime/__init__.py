@@ -1,0 +1,1 @@
+"""ONNX export, and the engine that runs it."""
