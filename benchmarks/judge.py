@@ -33,9 +33,9 @@ def sample_group(spec: str, split: str, count: int, seed: int) -> list[dict]:
         path, *conditions = source.split(",")
         wanted = dict(condition.split("=") for condition in conditions)
         found = read_rows(path, split, titled=True)
-        rows += [row for row in found if row.title and not row.skipped and wanted.items() <= row.fields.items()]
+        rows += [row for row in found if row.answer and not row.skipped and wanted.items() <= row.fields.items()]
     chosen = random.Random(seed).sample(rows, min(count, len(rows)))
-    return [{"group": name, "article": row.article, "systems": {"editors": [[row.title, None]]}} for row in chosen]
+    return [{"group": name, "article": row.article, "systems": {"editors": [[row.answer, None]]}} for row in chosen]
 
 
 def add_system(items: Sequence[dict], spec: str) -> None:

@@ -12,7 +12,7 @@ import venv
 from pathlib import Path
 
 from modeling_bilstm_attn.core.text_cleaning import clean
-from modeling_bilstm_attn.core.tokenization_bilstm_attn import cut
+from modeling_bilstm_attn.core.text_words import cut
 
 WINDOW = 200  # words
 TITLE_WORDS = 14  # the mean, and the length that a briefly trained peer is made to write

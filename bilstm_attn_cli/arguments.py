@@ -49,12 +49,14 @@ def _add_model(parser: argparse.ArgumentParser, *instead: tuple[str, str]) -> No
 
 def _add_reading(parser: argparse.ArgumentParser, titled: bool) -> None:
     add = parser.add_argument_group("reading files").add_argument
-    add("--format", choices=FORMATS, help="text is one article a file, lines one a line (default: by name and content)")
-    add("--encoding", type=_encoding, help="default: UTF-8, GBK or UTF-16, whichever fits")
+    meaning = "text is one article a file, lines one a line, headless a table with no header"
+    add("--format", choices=FORMATS, help=f"{meaning} (default: by name and content)")
+    add("--encoding", type=_encoding, help="default: UTF-8, UTF-16, GBK, Big5 or Windows-1252, whichever fits")
     add("--article-column", "--text-column", metavar="NAME", help="default: article, text, content, 正文 or the like")
+    parser.set_defaults(answer_column=None)
     if titled:
-        add("--title-column", metavar="NAME", help="default: title, headline, summary or 标题")
-        add("--label-column", dest="title_column", metavar="NAME", help="default: label, category, 标签 or the like")
+        add("--title-column", dest="answer_column", metavar="NAME", help="default: title, headline, summary or 标题")
+        add("--label-column", dest="answer_column", metavar="NAME", help="default: label, category, 标签 or the like")
         add(
             "--category",
             action="append",
@@ -66,7 +68,7 @@ def _add_reading(parser: argparse.ArgumentParser, titled: bool) -> None:
 def _add_series(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading a series").add_argument
     meaning = "or none, to take the rows in order (default: date, time, year and month, or the like)"
-    add("--time-column", dest="title_column", metavar="NAME", help=meaning)
+    add("--time-column", metavar="NAME", help=meaning)
     add("--date-order", choices=["ymd", "dmy", "mdy"], help="of dates such as 01/02/03 (default: the one that fits)")
     add("--decimal", choices=["point", "comma"], help="the decimal mark (default: the one that fits)")
     meaning = "a code for a blank, besides -99, 9999 and the like; none takes those as numbers; repeatable"
@@ -86,7 +88,7 @@ def _add_writing(parser: argparse.ArgumentParser) -> None:
     add("--split", help="which split, of a folder or dataset that has several")
     _add_model(parser)
     _add_reading(parser, titled=False)
-    parser.set_defaults(title_column=None, date_order=None, decimal=None, missing_value=[])  # these read no series
+    parser.set_defaults(time_column=None, date_order=None, decimal=None, missing_value=[])  # these read no series
 
 
 def _add_generate(parser: argparse.ArgumentParser) -> None:
@@ -190,6 +192,12 @@ def _add_embeddings(parser: argparse.ArgumentParser) -> None:
     _add_model(parser, ("--vectors", "word2vec or GloVe text, instead of a model"))
 
 
+def _add_export(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR", help="a new or empty folder")
+    parser.add_argument("--int8", action="store_true", help="round the weights to 8 bits, which is faster")
+    _add_model(parser)
+
+
 def _add_push(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("model", metavar="DIR", help="a model folder, or `bundled`")
@@ -211,6 +219,7 @@ def build_parser() -> argparse.ArgumentParser:
         ("explain", "Show where the model looked for each word of a headline, or for a label.", _add_explain),
         ("demo", "Serve a page and an HTTP API on this computer.", _add_demo),
         ("embeddings", "Print the nearest words or an analogy, or plot words.", _add_embeddings),
+        ("export", "Write a headline model with graphs for ONNX Runtime, so that it needs no torch.", _add_export),
         ("push", "Upload a model to the Hugging Face hub.", _add_push),
     ):
         add_options(commands.add_parser(name, help=summary, description=summary))

@@ -12,12 +12,13 @@ from typing import Any
 from datasets_scripts.files import STDIN, InputError
 from datasets_scripts.output import Fields, check_target, with_results, write_rows
 from datasets_scripts.rows import Row
+from modeling_bilstm_attn.tasks import TASKS
 
 from . import results
-from .opening import check_task, load_libraries, open_model, open_rows, read_options, task_of
+from .opening import check_task, load_torch, open_model, open_rows, read_options, task_of
 from .scoring import evaluate
 
-__all__ = ["demo", "embeddings", "evaluate", "explain", "generate", "predict", "push", "train"]
+__all__ = ["demo", "embeddings", "evaluate", "explain", "export", "generate", "predict", "push", "train"]
 
 logger = logging.getLogger(__name__)
 
@@ -32,8 +33,8 @@ def _writer(args: Namespace) -> Any:
 def _stream(
     args: Namespace, rows: Iterator[Row], work: Any, as_text: Callable[[Any], str], as_columns: Callable[[Any], Fields]
 ) -> int:
-    from modeling_bilstm_attn.sharing import rank
     from modeling_bilstm_attn.predictors.streaming import Stream
+    from modeling_bilstm_attn.sharing import rank
 
     stream = Stream(args.opened)
     found: Iterator[tuple[Row, Any]] = stream.map(partial(work, check=False), rows)
@@ -86,15 +87,18 @@ def predict(args: Namespace) -> int:
 
 
 def train(args: Namespace) -> None:
-    load_libraries()
-    from modeling_bilstm_attn import pushing
+    load_torch()
+    import datasets
+
+    from modeling_bilstm_attn.hub import pushing
     from modeling_bilstm_attn.predictors.opening import open_any
     from modeling_bilstm_attn.sharing import rank
     from modeling_bilstm_attn.training import run
-    from modeling_bilstm_attn.training.recipe import FOR_FINE_TUNING, Recipe
+    from modeling_bilstm_attn.training.recipe import Recipe
 
+    datasets.disable_progress_bars()
     if args.start_from and not args.recipe:
-        args.recipe = FOR_FINE_TUNING[open_any(args.start_from, args.revision).task]
+        args.recipe = TASKS[open_any(args.start_from, args.revision).task].fine_tuning
     recipe = Recipe.load(args.recipe or "default")
     if args.freeze_vectors is not None and recipe.task != "forecasting":
         recipe.freeze_vectors = args.freeze_vectors
@@ -136,7 +140,8 @@ def explain(args: Namespace) -> None:
     most = 1 if is_picture or args.headline else _MOST_EXPLAINED
     if len(rows := list(islice(open_rows(args, [args.file]), most + 1))) > most:
         raise InputError(f"{args.file}: too many articles; a page takes {_MOST_EXPLAINED}, a picture or --headline one")
-    predictor: Any = open_model(args)
+    load_torch()
+    predictor = open_model(args)
     from modeling_bilstm_attn.views.explanation import explain, explain_label
     from modeling_bilstm_attn.views.pages import write_page
 
@@ -160,6 +165,7 @@ def explain(args: Namespace) -> None:
 
 
 def demo(args: Namespace) -> None:
+    load_torch()
     writer = _writer(args)
     from modeling_bilstm_attn.extras import require
 
@@ -174,7 +180,7 @@ def embeddings(args: Namespace) -> None:
         raise InputError("--analogy takes three words: king man woman for king - man + woman")
     if args.plot:
         check_target(args.plot, [])
-    load_libraries()
+    load_torch()
     from modeling_bilstm_attn.views.embeddings import Embeddings
 
     table = (
@@ -190,8 +196,18 @@ def embeddings(args: Namespace) -> None:
     print(*("\n".join(f"{cosine:.3f}\t{word}" for word, cosine in group) for group in groups), sep="\n\n")
 
 
+def export(args: Namespace) -> None:
+    load_torch()
+    writer = _writer(args)
+    from modeling_bilstm_attn.runtime.export import export
+
+    export(writer.model, writer.tokenizer, args.folder, args.int8)
+    print(args.folder)
+
+
 def push(args: Namespace) -> None:
+    load_torch()
     predictor = open_model(args)
-    from modeling_bilstm_attn import pushing
+    from modeling_bilstm_attn.hub import pushing
 
     print(pushing.push(predictor, args.repo, args.public, args.space))

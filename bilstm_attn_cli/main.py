@@ -3,6 +3,7 @@
 import io
 import logging
 import os
+import re
 import signal
 import sys
 from collections.abc import Sequence
@@ -11,6 +12,7 @@ from . import commands
 from .arguments import build_parser
 
 _PACKAGES = ("modeling_bilstm_attn", "datasets_scripts", "bilstm_attn_cli")
+_NO_MEMORY = re.compile("out of memory|can't allocate memory")  # torch raises no MemoryError
 
 
 def _set_up_output() -> None:
@@ -42,8 +44,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 141
     except (ValueError, OSError) as error:
         return _fail(error, 1)
-    except MemoryError:
-        return _fail(MemoryError("out of memory"), 1)
+    except (MemoryError, RuntimeError) as error:
+        if not (isinstance(error, MemoryError) or _NO_MEMORY.search(str(error))):
+            raise
+        advice = "; lower the recipe's batch_size, or on a GPU its cuda_batch_size" * (args.command == "train")
+        return _fail(MemoryError(f"out of memory{advice}"), 1)
     except KeyboardInterrupt as error:
         return _fail(error, getattr(error, "status", 130))
     finally:

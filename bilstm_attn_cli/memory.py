@@ -1,4 +1,4 @@
-"""A process-wide allocator setting, for training, the command line and large batches."""
+"""An allocator setting for torch. It holds for the whole process, so only the command line makes it."""
 
 import ctypes
 import platform
@@ -11,9 +11,3 @@ def keep_freed_memory() -> None:
     if platform.libc_ver()[0] == "glibc":
         for option in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
             ctypes.CDLL(None).mallopt(option, 2**30)
-
-
-def return_freed_memory() -> None:
-    """Or each thread's heap would grow around the few blocks that oneDNN keeps."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)

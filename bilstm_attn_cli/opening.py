@@ -6,21 +6,22 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from datasets_scripts.files import STDIN, InputError, name_of
 from datasets_scripts.formats import read_rows
 from datasets_scripts.rows import ReadOptions, Row
+from modeling_bilstm_attn import sharing
+from modeling_bilstm_attn.extras import require
 
-if TYPE_CHECKING:
-    from modeling_bilstm_attn.predictors.opening import AnyPredictor
+from .memory import keep_freed_memory
 
 
-def load_libraries() -> None:
+def load_torch() -> None:
+    """With transformers. This takes seconds."""
+    require("torch")
     gc.disable()  # it would look through the libraries' million objects again and again, and once more at exit
     import transformers
-
-    from modeling_bilstm_attn.memory import keep_freed_memory
 
     gc.freeze()
     gc.enable()
@@ -29,21 +30,20 @@ def load_libraries() -> None:
     keep_freed_memory()
 
 
-def open_model(args: Namespace) -> "AnyPredictor":
+def open_model(args: Namespace) -> Any:
     """Opened once, however often it is asked for."""
     if "opened" not in args:
-        load_libraries()
-        from modeling_bilstm_attn import predictors, processes
+        from modeling_bilstm_attn.predictors.opening import open_any
 
-        args.opened = predictors.open_any(args.model, getattr(args, "revision", None))
-        args.opened.model.to(processes.device())
-    opened: AnyPredictor = args.opened
-    return opened
+        args.opened = open_any(args.model, getattr(args, "revision", None), before_torch=load_torch)
+        if args.opened.runs_on_torch or (sharing.is_launched() and sharing.device().type == "cuda"):
+            args.opened.model.to(sharing.device())
+    return args.opened
 
 
 def task_of(args: Namespace) -> str:
-    """The bundled model's is known, so that bad input for it need not wait for torch."""
-    return "headlines" if args.model == "bundled" else open_model(args).task
+    """The bundled model's is known, so that bad input for it need not wait for the model."""
+    return "headlines" if args.model == "bundled" else str(open_model(args).task)
 
 
 def check_task(args: Namespace, tasks: Sequence[str], *options: str) -> None:
@@ -55,10 +55,9 @@ def check_task(args: Namespace, tasks: Sequence[str], *options: str) -> None:
 
 def read_options(args: Namespace, task: str = "headlines") -> ReadOptions:
     categories = tuple(args.category) if getattr(args, "category", None) else None
-    of_series = {"missing_values": tuple(args.missing_value), "date_order": args.date_order, "decimal": args.decimal}
-    return ReadOptions(
-        args.format, args.encoding, args.title_column, args.article_column, categories, task, **of_series
-    )
+    shared = ("format", "encoding", "answer_column", "article_column", "time_column", "date_order", "decimal")
+    given = {name: getattr(args, name) for name in shared}
+    return ReadOptions(**given, categories=categories, task=task, missing_values=tuple(args.missing_value))
 
 
 def open_rows(args: Namespace, paths: Sequence[Path]) -> Iterator[Row]:
@@ -71,7 +70,7 @@ def open_rows(args: Namespace, paths: Sequence[Path]) -> Iterator[Row]:
             raise InputError(f"{name_of(path)}: no {options.word_for('article')}s")
         return chain([first], rows)
 
-    if STDIN in paths and "LOCAL_RANK" in os.environ:
+    if STDIN in paths and sharing.is_launched():
         raise InputError("several processes cannot share standard input; name a file")
     for path in paths[1:]:
         if not os.path.exists(path) and path != STDIN:

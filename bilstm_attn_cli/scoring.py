@@ -9,7 +9,7 @@ from typing import Any
 from datasets_scripts.files import InputError
 from datasets_scripts.output import check_target
 
-from .opening import check_task, load_libraries, open_model, read_options, task_of
+from .opening import check_task, open_model, read_options, task_of
 
 
 def _show(args: Namespace, report: dict[str, Any], as_text: Callable[[dict[str, Any]], str]) -> bool:
@@ -22,9 +22,9 @@ def _show(args: Namespace, report: dict[str, Any], as_text: Callable[[dict[str, 
 
 
 def _answers_and_texts(args: Namespace) -> tuple[list[str], list[str]]:
-    from datasets_scripts.corpus import load_pairs
+    from datasets_scripts.pairs import read_pairs
 
-    pairs = [pair for path in args.data for pair in load_pairs(path, args.split, read_options(args, task_of(args)))]
+    pairs = [pair for path in args.data for pair in read_pairs(path, args.split, read_options(args, task_of(args)))]
     return [answer for answer, _ in pairs], [text for _, text in pairs]
 
 
@@ -33,17 +33,18 @@ def _headlines(args: Namespace) -> None:
 
     titles, articles = _answers_and_texts(args)
     headlines = args.predictions and read_predictions(args.predictions, len(titles), args.encoding)
-    load_libraries()
     from modeling_bilstm_attn.evaluation.report import build_report, format_report, write_report_page
+    from modeling_bilstm_attn.evaluation.rouge import rouge_scores
     from modeling_bilstm_attn.predictors.streaming import results_for_scoring
 
     if not headlines:
         writer: Any = open_model(args)
         write = partial(writer.write, check=False, style=args.style)
         headlines = [one or "" for one in results_for_scoring(writer, write, articles)]
-    report = build_report(headlines, titles, articles, args.unit)
+    scores = rouge_scores(headlines, titles, args.unit)
+    report = build_report(scores, headlines, titles, articles, args.unit)
     if _show(args, report, format_report) and args.report:
-        write_report_page(args.report, report, headlines, titles, articles)
+        write_report_page(args.report, report, scores, headlines, titles, articles)
 
 
 def _classification(args: Namespace) -> None:

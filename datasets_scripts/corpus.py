@@ -1,127 +1,128 @@
-"""Sources to datasets of `title` and `article`, or `label` and `text`. Files are read afresh each time."""
+"""Sources to memory-mapped datasets of `title` and `article`, or `label` and `text`. Files are read afresh each time."""
 
+import hashlib
 import logging
 import random
-from collections import Counter
-from collections.abc import Iterable, Sequence
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 from uuid import uuid4
+from weakref import WeakKeyDictionary
 
 import pyarrow
-from datasets import Dataset, DatasetDict
+from datasets import Dataset, DatasetDict, concatenate_datasets
+from datasets.arrow_writer import ArrowWriter
+from pyarrow.compute import binary_length
+
+from modeling_bilstm_attn.core.text_chunks import in_chunks
 
 from .files import InputError
-from .formats import find_splits, read_rows, split_rows
-from .rows import DEFAULT_OPTIONS, ReadOptions, Row
+from .formats import find_splits, split_rows
+from .pairs import read_pairs, usable
+from .rows import DEFAULT_OPTIONS, ReadOptions
 
 logger = logging.getLogger(__name__)
 
-Pairs = list[tuple[str, str]]
-
 _HELD_OUT_SHARE = 0.05
 _HELD_OUT_MOST = 500
-_CHUNK = 5000
+_DIGEST_CHUNK = 1000  # checkpoints hold digests that were made this way
+_digests: WeakKeyDictionary[Dataset, str] = WeakKeyDictionary()
 
 
 class _Source(NamedTuple):
-    train: Pairs
-    validation: Pairs
-    test: list[str]  # articles
+    train: Dataset
+    validation: Dataset
+    test: set[int]  # the articles' keys
 
 
-def _usable(rows: Iterable[Row], name: str, options: ReadOptions) -> Pairs:
-    """Logs how many rows were kept, and why the others were not."""
-    pairs: Pairs = []
-    skipped: Counter[str] = Counter()
-    first: dict[str, str] = {}
-    for row in rows:
-        if row.fault:
-            raise InputError(f"{row.place}: {row.fault}")
-        title, article = row.title.strip(), row.article.strip()
-        lacks = "" if title and article else f"no {options.word_for('article' if title else 'title')}"
-        if reason := row.skipped or lacks:
-            skipped[reason] += 1
-            first.setdefault(reason, row.place)
-        else:
-            pairs.append((title, article))
-    reasons = "".join(f"; {n} skipped: {why} (first at {first[why]})" for why, n in skipped.most_common())
-    if not pairs:
-        raise InputError(f"{name}: no usable row{reasons}")
-    logger.info("%s: kept %d of %d rows%s", name, len(pairs), len(pairs) + skipped.total(), reasons)
-    return pairs
+def _dataset(pairs: Iterable[tuple[str, str]], options: ReadOptions) -> Dataset:
+    """Mapped from a file that is deleted at once, so that no text stays on disk and none can be stale."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        with ArrowWriter(path=(path := f"{folder}/rows.arrow")) as writer:
+            for chunk in in_chunks(pairs, characters=lambda pair: len(pair[1])):
+                answers, texts = zip(*chunk, strict=True)
+                writer.write_batch(
+                    {options.word_for("answer"): list(answers), options.word_for("article"): list(texts)}
+                )
+            writer.finalize()
+        # Left to itself, `datasets` would pickle and hash all the text for a fingerprint.
+        return Dataset(pyarrow.ipc.open_stream(pyarrow.memory_map(path)).read_all(), fingerprint=uuid4().hex)
 
 
-def _dataset(pairs: Pairs, options: ReadOptions) -> Dataset:
-    columns = [options.word_for("title"), options.word_for("article")]
-    chunks = (zip(*pairs[start : start + _CHUNK], strict=True) for start in range(0, len(pairs), _CHUNK))
-    # Left to itself, `datasets` would pickle and hash all the text for a fingerprint.
-    table = pyarrow.concat_tables(pyarrow.table(list(map(list, chunk)), columns) for chunk in chunks)
-    return Dataset(table, fingerprint=uuid4().hex)
-
-
-def load_pairs(path: str | Path, split: str = "test", options: ReadOptions = DEFAULT_OPTIONS) -> Pairs:
-    """The titles and articles of one split of a source, or of the whole of one that has none."""
-    return _usable(read_rows(path, split, options, titled=True), str(path), options)
+def digest(rows: Dataset) -> str:
+    """Of its text."""
+    if rows not in _digests:
+        result = hashlib.sha256()
+        for chunk in rows.with_format("arrow").iter(_DIGEST_CHUNK):
+            for column in chunk.columns:
+                result.update(repr(binary_length(column).to_pylist()).encode())
+                result.update(b"".join(column.cast("binary").to_pylist()))
+        _digests[rows] = result.hexdigest()
+    return _digests[rows]
 
 
 def load_split(path: str | Path, split: str = "test", options: ReadOptions = DEFAULT_OPTIONS) -> Dataset:
-    return _dataset(load_pairs(path, split, options), options)
+    return _dataset(read_pairs(path, split, options), options)
 
 
 def _key(article: str) -> int:
     return hash("".join(article.split()))
 
 
-def _hold_out(pairs: Pairs, seed: int, path: Path) -> tuple[Pairs, Pairs]:
-    distinct = list(dict.fromkeys(article for _, article in pairs))  # copies of an article stay on one side
-    if len(distinct) < 2:
+def _articles(rows: Dataset) -> Iterator[str]:
+    _, column = rows.column_names
+    return (article for chunk in rows.iter(_DIGEST_CHUNK) for article in chunk[column])
+
+
+def _where(rows: Dataset, wanted: Iterable[bool]) -> Dataset:
+    return rows.select([row for row, keep in enumerate(wanted) if keep], keep_in_memory=True)
+
+
+def _hold_out(rows: Dataset, seed: int, path: Path) -> tuple[Dataset, Dataset]:
+    keys = list(map(hash, _articles(rows)))  # copies of an article stay on one side
+    if len(distinct := list(dict.fromkeys(keys))) < 2:
         raise InputError(f"{path}: training needs two or more different texts, to keep one for validation")
     count = min(_HELD_OUT_MOST, max(1, round(len(distinct) * _HELD_OUT_SHARE)))
     held = set(random.Random(seed).sample(distinct, count))
-    return [pair for pair in pairs if pair[1] not in held], [pair for pair in pairs if pair[1] in held]
+    return _where(rows, (key not in held for key in keys)), _where(rows, (key in held for key in keys))
 
 
 def _load_source(path: Path, seed: int, options: ReadOptions) -> _Source:
     splits = find_splits(path, options, titled=True)
 
-    def load(split: str) -> Pairs:
+    def load(split: str) -> Dataset:
         name = f"{path} ({split})" if splits.get(split) else str(path)
-        return _usable(split_rows(path, splits, split, options, True), name, options)
+        return _dataset(usable(split_rows(path, splits, split, options, True), name, options), options)
 
     train = load("train")
     train, validation = (train, load("validation")) if "validation" in splits else _hold_out(train, seed, path)
-    test = [row.article for row in split_rows(path, splits, "test", options, False)] if "test" in splits else []
-    return _Source(train, validation, test)
+    test = split_rows(path, splits, "test", options, False) if "test" in splits else ()
+    return _Source(train, validation, {_key(row.article) for row in test})
 
 
-def _training_pairs(paths: Sequence[str | Path], sources: dict[Path, _Source], unseen: set[int]) -> Pairs:
-    train: Pairs = []
-    for path in paths:
-        pairs = sources[Path(path).resolve()].train
-        train += (kept := [pair for pair in pairs if _key(pair[1]) not in unseen])
-        if len(kept) < len(pairs):
-            logger.info(
-                "%s: dropped %d training rows that also occur in validation or test", path, len(pairs) - len(kept)
-            )
-    if not train:
-        raise InputError(f"{paths[0]}: every training row also occurs in validation or test")
-    return train
+def _without(unseen: set[int], rows: Dataset, path: Path) -> Dataset:
+    kept = _where(rows, (_key(article) not in unseen for article in _articles(rows)))
+    if dropped := len(rows) - len(kept):
+        logger.info("%s: dropped %d training rows that also occur in validation or test", path, dropped)
+    return kept
 
 
 def load_corpora(groups: Sequence[Sequence[str | Path]], seed: int, options: ReadOptions) -> list[DatasetDict]:
     """A corpus for each group of sources. None trains on an article that any of them holds out."""
-    distinct = [{Path(path).resolve(): Path(path) for path in paths} for paths in groups]
-    sources = {whole: _load_source(path, seed, options) for some in distinct for whole, path in some.items()}
-    unseen = {_key(article) for source in sources.values() for _, article in source.validation}
-    unseen.update(_key(article) for source in sources.values() for article in source.test)
-    return [
-        DatasetDict(
-            train=_dataset(_training_pairs(paths, sources, unseen), options),
-            validation=_dataset([pair for whole in some for pair in sources[whole].validation], options),
-        )
-        for paths, some in zip(groups, distinct, strict=True)
-    ]
+    names = {Path(path).resolve(): Path(path) for paths in groups for path in paths}
+    sources = {whole: _load_source(path, seed, options) for whole, path in names.items()}
+    unseen = {key for source in sources.values() for key in (*map(_key, _articles(source.validation)), *source.test)}
+    training = {whole: _without(unseen, source.train, names[whole]) for whole, source in sources.items()}
+
+    def corpus(paths: Sequence[str | Path]) -> DatasetDict:
+        wholes = [Path(path).resolve() for path in paths]
+        if not (train := [training[whole] for whole in wholes if len(training[whole])]):
+            raise InputError(f"{paths[0]}: every training row also occurs in validation or test")
+        validation = [sources[whole].validation for whole in dict.fromkeys(wholes)]
+        return DatasetDict(train=concatenate_datasets(train), validation=concatenate_datasets(validation))
+
+    return list(map(corpus, groups))
 
 
 def load_corpus(paths: Sequence[str | Path], seed: int = 0, options: ReadOptions = DEFAULT_OPTIONS) -> DatasetDict:

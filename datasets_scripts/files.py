@@ -49,12 +49,14 @@ def format_suffix(path: Path) -> str:
     return (path.with_suffix("") if path.suffix.lower() in _OPENERS else path).suffix.lower()
 
 
-def is_hub_id(path: str | Path) -> bool:
-    """`you/name`, unless it looks like a mistyped path, which must not be sent to the hub."""
+def is_hub_id(path: str | Path, meant: bool = False) -> bool:
+    """`you/name`. Unless it is `meant` as one, not what looks like a mistyped path, which must not go to the hub."""
     path = Path(path)
     suffixes = (*DATA_SUFFIXES, *PAGE_SUFFIXES, ".src", ".source", ".vec", ".word")
     is_file = format_suffix(path) in suffixes or path.suffix.lower() in _OPENERS
-    return bool(re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", path.as_posix())) and not is_file and not path.parent.exists()
+    return bool(re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", path.as_posix())) and (
+        meant or not (is_file or path.parent.exists())
+    )
 
 
 def unreadable(path: Path, error: Exception) -> InputError:

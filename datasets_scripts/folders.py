@@ -59,7 +59,7 @@ def read_folder(folder: Path, options: ReadOptions, titled: bool) -> Iterator[Ro
         if labelled and (path.parent == folder or label == _UNLABELLED):
             skipped = "not in a label's folder"
         if titled and skipped:
-            yield Row(str(path), fields | {options.word_for("title"): "", "article": ""}, skipped=skipped)
+            yield Row(str(path), fields | {options.word_for("answer"): "", "article": ""}, skipped=skipped)
             continue
         try:
             text = read_text(path, options.encoding, encodings)

@@ -174,7 +174,7 @@ def split_rows(
         raise InputError(f"{path}: {wanted} (found: {', '.join(splits)})")
     for reader in readers:
         rows = fill(reader(), "article", options)
-        yield from fill(rows, "title", options) if titled else rows
+        yield from fill(rows, "answer", options) if titled else rows
 
 
 def read_rows(

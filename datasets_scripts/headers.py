@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .files import InputError
-from .rows import ID_NAMES, ReadOptions, listed, plain_name
+from .rows import ReadOptions, listed, plain_name
 
 Record = tuple[int, Sequence[Any]]  # a line number and its cells
 
@@ -55,7 +55,7 @@ def find_header(first: Sequence[Record], options: ReadOptions) -> int | None:
 
     found = naming(options.names("article"))
     if not found and options.task != "forecasting":
-        others = naming((*options.names("title"), *ID_NAMES))
+        others = naming(options.other_names())
         found = [i for i in others if _width(rows[i]) > 1 and _could_be_names(rows[i])]
     return max(found, key=lambda i: _width(rows[i]), default=None)
 
@@ -81,7 +81,7 @@ def implied_header(first: Sequence[Record], name: str, options: ReadOptions) -> 
     word, stated = options.word_for("article"), options.format == "headless"
     if options.task == "forecasting" or (options.article_column and not stated):
         raise InputError(f"{place}: {options.no_column('article', widest)}")
-    if stated and (len(widest) != 2 or options.article_column or options.title_column):
+    if stated and (len(widest) != 2 or options.article_column or options.answer_column):
         return [word] if len(widest) == 1 else [str(number) for number in range(1, len(widest) + 1)]
     unclear = InputError(
         f"{place}: no {word} column among {listed(widest)}; if that is a header, name one with --{word}-column, "
@@ -95,4 +95,4 @@ def implied_header(first: Sequence[Record], name: str, options: ReadOptions) -> 
         raise unclear
     if text_first and options.task != "classification":
         raise InputError(f"{name}: the first column is the longer; put the title first, or add a header row")
-    return [word, options.word_for("title")] if text_first else [options.word_for("title"), word]
+    return [word, options.word_for("answer")] if text_first else [options.word_for("answer"), word]

@@ -123,11 +123,16 @@ def _write_xlsx(path: Path, rows: Iterable[Fields]) -> None:
         book.save(path)  # the only way to make openpyxl remove its own temporary copy
 
 
+def _our_name(name: str, row: Fields) -> str:
+    """What `with_results` has called it."""
+    return max((column for column in row if re.fullmatch(f"(?:generated_)*{name}", column)), key=len)
+
+
 def _write_answers(path: Path, rows: Iterable[Fields]) -> None:
     """SemEval's answer file: each row's `id`, else its number, and its prediction."""
     with path.open("w", encoding="utf-8", errors="backslashreplace") as file:
         for number, row in enumerate(rows, 1):
-            cells = row.get("id", number), [*row.values()][-2]  # the last is its score
+            cells = row.get("id", number), row[_our_name("prediction", row)]
             file.write("\t".join(" ".join(str(cell).split()) for cell in cells) + "\n" if cells[1] else "")
 
 

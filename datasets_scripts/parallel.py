@@ -44,4 +44,4 @@ def read_parallel(source: Path, options: ReadOptions, titled: bool) -> Iterator[
             raise InputError(
                 f"{longer}:{number}: {shorter.name} ends before this line; the two must match line for line"
             )
-        yield Row(f"{source}:{number}", {options.word_for("title"): title, options.word_for("article"): article})
+        yield Row(f"{source}:{number}", {options.word_for("answer"): title, options.word_for("article"): article})

@@ -8,18 +8,19 @@ from functools import lru_cache
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
+from modeling_bilstm_attn.core.text_chunks import MAX_ARTICLE_CHARS
+
 from .files import InputError
 
 logger = logging.getLogger(__name__)
 
 FORMATS = ("text", "lines", "json", "table", "headless", "cnews", "lcsts", "semeval", "toutiao")
 ID_NAMES = ("id", "qid", "idx", "index", "序号", "编号")
-MAX_ARTICLE_CHARS = 2_000_000
-# What each task has in place of a title and an article.
+# What each task calls the text that it reads and the answer that it gives.
 _ROLES = {
-    "headlines": {"title": "title", "article": "article"},
-    "classification": {"title": "label", "article": "text"},
-    "forecasting": {"title": "time", "article": "target"},
+    "headlines": {"answer": "title", "article": "article"},
+    "classification": {"answer": "label", "article": "text"},
+    "forecasting": {"article": "target", "time": "time"},
 }
 # The first of each wins; among the others, two at once are ambiguous.
 _NAMES = {
@@ -39,25 +40,30 @@ class ReadOptions:
 
     format: str | None = None
     encoding: str | None = None
-    title_column: str | None = None
+    answer_column: str | None = None
     article_column: str | tuple[str, ...] | None = None
     categories: tuple[str, ...] | None = None  # of cnews and THUCNews, or "all"
     task: str = "headlines"
+    time_column: str | None = None  # of a series
     missing_values: tuple[str, ...] = ()  # of a series: more codes for a blank; "none" turns the usual ones off
     date_order: str | None = None  # of a series: ymd, dmy or mdy
     decimal: str | None = None  # of a series: point or comma
 
     def word_for(self, role: str) -> str:
-        """What the task calls `title` or `article`."""
+        """What the task calls `answer` or `article`."""
         return _ROLES[self.task][role]
 
     def names(self, role: str) -> tuple[str, ...]:
         chosen = getattr(self, f"{role}_column") or _NAMES[self.word_for(role)]
         return (plain_name(chosen),) if isinstance(chosen, str) else chosen
 
+    def other_names(self) -> tuple[str, ...]:
+        """Of the columns that stand beside the article."""
+        return (*(name for role in _ROLES[self.task].keys() - {"article"} for name in self.names(role)), *ID_NAMES)
+
     def spare_columns(self, found: Iterable[object]) -> list[str]:
         """Those whose names give them no role."""
-        taken = (*self.names("title"), *self.names("article"), *ID_NAMES)
+        taken = (*self.names("article"), *self.other_names())
         return [str(column) for column in found if plain_name(column) not in taken]
 
     def no_column(self, role: str, found: Iterable[object]) -> str:
@@ -77,7 +83,7 @@ class Row(NamedTuple):
     fields: dict[str, Any]  # every column, as it was read
     fault: str = ""  # why it cannot be read
     skipped: str = ""  # why its format leaves it out of a corpus
-    title: str = ""  # or label
+    answer: str = ""  # a title or a label
     article: str = ""
 
 

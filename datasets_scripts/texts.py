@@ -4,14 +4,16 @@ import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from modeling_bilstm_attn.core.text_furniture import DATELINE
+
 from .files import InputError, joined, numbered_lines
 from .rows import ReadOptions, Row
 
 logger = logging.getLogger(__name__)
 
+_OPENING = 60  # characters of a line, which hold any dateline
 _MOST_PARAGRAPHS = 300
 _LONGEST_PARAGRAPH = 400  # on average
-_DATELINE = re.compile(r"\s*[^，。]{1,15}?(?:体育讯|娱乐讯|科技讯|财经讯|报讯|日[讯电])")
 _MARKUP = re.compile(r"\s*(?:<[!?a-zA-Z]|#+ |---\n)")
 _BLANK_LINE = re.compile(r"\n\s*\n")
 _TITLE = re.compile("[^。]{6,40}")
@@ -29,7 +31,7 @@ def read_lines(blocks: Iterable[str], name: str) -> Iterator[Row]:
 
 def _too_much_for_one(head: str, lines: Sequence[str]) -> bool:
     too_long = len(lines) > 2 and len(head) > _LONGEST_PARAGRAPH * len(lines)
-    datelines = sum(bool(_DATELINE.match(line)) for line in lines)
+    datelines = sum(bool(DATELINE.match("".join(line[:_OPENING].split()))) for line in lines)
     return len(lines) > _MOST_PARAGRAPHS or too_long or datelines > max(1, len(lines) / 3)
 
 

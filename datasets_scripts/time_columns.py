@@ -89,13 +89,13 @@ def _time_of_day(cells: pd.DataFrame, date: str) -> list[str]:
 
 def find_time_columns(cells: pd.DataFrame, name: str, options: ReadOptions) -> list[str]:
     """From the largest unit to the smallest. Empty if nothing looks like a time."""
-    usual, parts = [column for column in options.names("title") if column in cells], _part_columns(cells)
-    if options.title_column and not usual:
-        if options.names("title") == ("none",):
+    usual, parts = [column for column in options.names("time") if column in cells], _part_columns(cells)
+    if options.time_column and not usual:
+        if options.names("time") == ("none",):
             return []
-        raise InputError(f"{name}: {options.no_column('title', cells)}")
+        raise InputError(f"{name}: {options.no_column('time', cells)}")
     dates = [column for column in dict.fromkeys([*usual, *cells]) if _holds_dates(cells[column])]
-    if options.title_column:
+    if options.time_column:
         dates = [column for column in usual if column != parts.get("year")]
     # A column of other dates, such as when each row was revised, does not outrank year and month.
     in_parts = max(
@@ -105,7 +105,7 @@ def find_time_columns(cells: pd.DataFrame, name: str, options: ReadOptions) -> l
         _chain(parts, "year", "quarter"),
         key=len,
     )
-    if dates and (options.title_column or len(in_parts) < 2 or dates[0] in usual or cells[dates[0]].is_unique):
+    if dates and (options.time_column or len(in_parts) < 2 or dates[0] in usual or cells[dates[0]].is_unique):
         return [dates[0], *_time_of_day(cells, dates[0])]
     if len(in_parts) > 1:
         whole_days = in_parts[-1] in (parts.get("day"), parts.get("day of year"))

@@ -1,27 +1,30 @@
-"""Headlines, labels and forecasts from a BiLSTM. Importing this registers it with transformers' Auto classes."""
+"""Headlines, labels and forecasts from a BiLSTM.
 
-from pathlib import Path
+Importing this registers its models with transformers' Auto classes, as soon as transformers is imported too.
+Each name is imported when it is first used, because torch takes seconds and writing headlines does not need it.
+"""
 
-from transformers import (
-    AutoConfig,
-    AutoModelForSeq2SeqLM,
-    AutoModelForSequenceClassification,
-    AutoModelForTimeSeriesPrediction,
-    AutoTokenizer,
-)
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
 
-from .predictors.labels import Classifier
-from .core.configuration_bilstm_attn import BiLstmAttnConfig
-from .predictors.series import Forecaster
-from .predictors.headlines import HeadlineWriter
-from .predictors.base import DEFAULT_MODEL
-from .core.modeling_bilstm_attn import BiLstmAttnForConditionalGeneration
-from .core.modeling_classifier import BiLstmAttnClassifierConfig, BiLstmAttnForSequenceClassification
-from .core.modeling_forecaster import BiLstmAttnForecasterConfig, BiLstmAttnForPrediction
-from .core.search_suggestions import Suggestion
-from .core.tokenization_bilstm_attn import BiLstmAttnTokenizer
+from wrapt import register_post_import_hook
 
-ROUGE = str(Path(__file__).parent / "evaluation" / "chinese_rouge.py")  # for evaluate.load
+from .locations import DEFAULT_MODEL, ROUGE
+from .tasks import TASKS, register
+
+if TYPE_CHECKING:
+    from .core.configuration_bilstm_attn import BiLstmAttnConfig
+    from .core.modeling_bilstm_attn import BiLstmAttnForConditionalGeneration
+    from .core.modeling_classifier import BiLstmAttnClassifierConfig, BiLstmAttnForSequenceClassification
+    from .core.modeling_forecaster import BiLstmAttnForecasterConfig, BiLstmAttnForPrediction
+    from .core.search_suggestions import Suggestion
+    from .core.text_cleaning import clean
+    from .core.tokenization_bilstm_attn import BiLstmAttnTokenizer
+    from .predictors.headlines import HeadlineWriter
+    from .predictors.labels import Classifier
+    from .predictors.series import Forecaster
 
 __all__ = [
     "DEFAULT_MODEL",
@@ -37,11 +40,31 @@ __all__ = [
     "Forecaster",
     "HeadlineWriter",
     "Suggestion",
+    "clean",
 ]
 
-for _config in (BiLstmAttnConfig, BiLstmAttnClassifierConfig, BiLstmAttnForecasterConfig):
-    AutoConfig.register(_config.model_type, _config)
-AutoModelForSeq2SeqLM.register(BiLstmAttnConfig, BiLstmAttnForConditionalGeneration)
-AutoModelForSequenceClassification.register(BiLstmAttnClassifierConfig, BiLstmAttnForSequenceClassification)
-AutoModelForTimeSeriesPrediction.register(BiLstmAttnForecasterConfig, BiLstmAttnForPrediction)
-AutoTokenizer.register(BiLstmAttnConfig, BiLstmAttnTokenizer)
+_PLACES = [
+    "core.search_suggestions:Suggestion",
+    "core.text_cleaning:clean",
+    *(place for task in TASKS.values() for place in (task.config, task.model, task.tokenizer, task.predictor)),
+]
+_MODULES = {name: module for module, name in (place.split(":") for place in _PLACES if place)}
+_WITHOUT_TORCH = ("text_", "rules", "search_")
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name.startswith("BiLstmAttn"):
+        register()
+    return getattr(import_module(f".{_MODULES[name]}", __name__), name)
+
+
+def _on_import(_transformers: object) -> None:
+    # If one of the model's own files is what imports transformers, its classes do not exist yet.
+    files = (name.rpartition(".")[2] for name in list(sys.modules) if name.startswith(f"{__name__}.core."))
+    if all(file.startswith(_WITHOUT_TORCH) for file in files) and find_spec("torch"):
+        register()
+
+
+register_post_import_hook(_on_import, "transformers")

@@ -1,56 +1,54 @@
-"""Sharing work between the processes that `torchrun` or `accelerate launch` started. One alone does it all."""
+"""Work shared between the processes that `torchrun` or `accelerate launch` started. One alone needs no torch."""
 
 import atexit
 import os
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-import torch
-import torch.distributed as dist
+if TYPE_CHECKING:
+    from accelerate import PartialState
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 
-def rank() -> int:
-    return int(os.environ.get("RANK", 0)) if count() > 1 else 0
-
-
-def count() -> int:
-    # Batch systems set WORLD_SIZE for programs that they start once, too.
-    return int(os.environ.get("WORLD_SIZE", 1)) if "LOCAL_RANK" in os.environ else 1
-
-
-def device() -> torch.device:
-    return torch.device(f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if torch.cuda.is_available() else "cpu")
+def is_launched() -> bool:
+    return "LOCAL_RANK" in os.environ  # batch systems set WORLD_SIZE for programs that they start once, too
 
 
 @cache
-def _group() -> Any:
-    """Always on the CPU, so that an exchange never makes a GPU wait."""
-    if not dist.is_initialized():
-        dist.init_process_group("gloo")
-    atexit.register(_group.cache_clear)  # runs last, so that the group's threads end before the interpreter does
-    atexit.register(dist.destroy_process_group)
-    return dist.new_group(backend="gloo")
+def _state() -> "PartialState":
+    import torch
+    from accelerate import PartialState
+
+    state = PartialState(cpu=not torch.cuda.is_available())
+    atexit.register(state.destroy_process_group)  # its threads must end before the interpreter does
+    return state
+
+
+def rank() -> int:
+    return _state().process_index if is_launched() else 0
+
+
+def count() -> int:
+    return _state().num_processes if is_launched() else 1
+
+
+def device() -> Any:
+    import torch
+
+    return _state().device if is_launched() else torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def gather(value: T) -> list[T]:
     """Each process's value, by rank."""
-    values = [value] * count()
-    if len(values) > 1:
-        dist.all_gather_object(values, value, _group())
-    return values
-
-
-def largest(*values: float) -> list[float]:
-    """Each value's maximum over the processes."""
     if count() == 1:
-        return list(values)
-    tensor = torch.tensor(values, dtype=torch.float64)
-    dist.all_reduce(tensor, dist.ReduceOp.MAX, _group())
-    return tensor.tolist()
+        return [value]
+    from accelerate.utils import gather_object
+
+    values: list[T] = gather_object([value])
+    return values
 
 
 def on_first(work: Callable[[], R]) -> R:

@@ -16,7 +16,7 @@ def write(path: Path, records: list[dict[str, str]]) -> None:
 
 
 def pairs(rows: list) -> list[dict[str, str]]:
-    return [{"title": row.title, "article": row.article} for row in rows]
+    return [{"title": row.answer, "article": row.article} for row in rows]
 
 
 if __name__ == "__main__":

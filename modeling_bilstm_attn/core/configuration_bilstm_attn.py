@@ -8,10 +8,7 @@ from .versions import SUPPORTED  # noqa: F401  # first, because an old release l
 from huggingface_hub.dataclasses import strict
 from transformers import PreTrainedConfig
 
-FORMAT_VERSION = 2
-STYLES = ("cut", "free")
-MAX_TOKEN_BYTES = 24
-NO_CUTS = "this model has the free style only; `train --from` it with --style cut adds the other"
+from .search_engine import MODEL_FORMAT, NO_CUTS, STYLES
 
 
 @strict
@@ -27,7 +24,7 @@ class BaseConfig(PreTrainedConfig):
     training_runs: list[dict[str, Any]] | None = None
 
     def check(self, **choices: tuple[str, ...]) -> None:
-        if self.format_version > FORMAT_VERSION:
+        if self.format_version > MODEL_FORMAT:
             raise ValueError(f"this model was saved in format {self.format_version}; upgrade bilstm-attn to open it")
         for name, value in vars(self).items():
             if name in choices and value not in choices[name]:
@@ -67,7 +64,7 @@ class BiLstmAttnConfig(BaseConfig):
     model_type = "bilstm-attn"
     keys_to_ignore_at_inference = ["cache"]  # noqa: RUF012
 
-    format_version: int = FORMAT_VERSION
+    format_version: int = MODEL_FORMAT
     vocab_size: int = 12000
     output_vocab_size: int = 4096
     embedding_size: int = 128
@@ -93,10 +90,6 @@ class BiLstmAttnConfig(BaseConfig):
     decoder_start_token_id: int = 1
     eos_token_id: int = 2
     bos_token_id: int = 1
-
-    @property
-    def longest_brief(self) -> int:
-        return self.max_target_length * 5 // 8 if self.headline_chars is None else self.headline_chars
 
     def validate_choices(self) -> None:
         self.check(decoder_type=("copy", "classic"), attention_type=("dot", "additive"), style=STYLES)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from .encoder import shift
+from .layers import shift
 
 ALIGNMENT_FEATURES = 8
 _LONGEST_MATCH = 4
@@ -23,7 +23,7 @@ def track(source_ids: Tensor, ids: Tensor, match: Tensor, used: Tensor) -> tuple
     matches, uses = [], []
     for same in (ids[..., None] == source_ids[:, None, None]).unbind(2):
         match = same * (1 + shift(match, 1)).clamp(max=_LONGEST_MATCH)
-        used = torch.maximum(used, torch.maximum(match.clamp(max=2), 2 * shift(match > 1, -1).to(match.dtype)))
+        used = torch.maximum(used, torch.maximum(match.clamp(max=2), 2 * shift((match > 1).to(match.dtype), -1)))
         matches.append(match)
         uses.append(used)
     return torch.stack(matches, 2), torch.stack(uses, 2)
@@ -33,14 +33,14 @@ def describe(match: Tensor, used: Tensor, dtype: torch.dtype) -> tuple[Tensor, T
     """From `track`'s results, [..., S]: weights on where the last token came from, and features [..., 8, S]."""
     weights = match.float() ** 3
     weights = weights / weights.sum(-1, keepdim=True).clamp(min=1)
-    size, before = weights.shape[-1], F.pad(weights, (24, 0)).cumsum(-1)
-    two, six = before[..., 22 : 22 + size], before[..., 18 : 18 + size]  # the weight that many places back, or more
+    before = F.pad(weights, (24, 0)).cumsum(-1)
+    two, six = before[..., 22:-2], before[..., 18:-6]  # the weight that many places back, or more
     continues = shift(match, 1)
     features = [
         *(continues > length for length in range(3)),
         shift(weights, 1),
         two - six,  # a few words on
-        six - before[..., :size],  # later in the sentence
+        six - before[..., :-24],  # later in the sentence
         used > 0,
         used > 1,
     ]

@@ -1,13 +1,13 @@
-"""The textbook decoder. Shapes as in `decoder.py`."""
+"""The textbook decoder. Shapes as in `decoder_copy.py`."""
 
 import torch
 from torch import Tensor, nn
 
-from .layers_attention import Attention, masked_softmax
 from .configuration_bilstm_attn import BiLstmAttnConfig
-from .decoder_copy import Prediction, Source, State, run_lstm
+from .decoder_copy import Prediction, Source, State
 from .encoder import EncoderOutput
-from ..products import Linear
+from .layers import Lstm, run_lstm
+from .layers_attention import Attention, masked_softmax
 
 
 class ClassicDecoder(nn.Module):
@@ -16,10 +16,10 @@ class ClassicDecoder(nn.Module):
     def __init__(self, config: BiLstmAttnConfig) -> None:
         super().__init__()
         self.attention = Attention(config, config.decoder_size, 2 * config.encoder_size)
-        self.feedback = Linear(config.vocab_size, config.hidden_size)
-        self.lstm = nn.LSTM(2 * config.encoder_size + config.hidden_size, config.decoder_size, batch_first=True)
+        self.feedback = nn.Linear(config.vocab_size, config.hidden_size)
+        self.lstm = Lstm(2 * config.encoder_size + config.hidden_size, config.decoder_size)
         self.output_vocab_size = config.vocab_size
-        self.output = Linear(config.decoder_size, config.vocab_size)
+        self.output = nn.Linear(config.decoder_size, config.vocab_size)
 
     def read(self, encoded: EncoderOutput) -> Source:
         states = encoded.last_hidden_state

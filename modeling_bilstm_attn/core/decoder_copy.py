@@ -10,11 +10,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from .decoder_alignment import ALIGNMENT_FEATURES, describe, track
-from .layers_attention import Attention, masked_softmax
 from .configuration_bilstm_attn import BiLstmAttnConfig
-from .encoder import EncoderOutput, LockedDropout
-from ..products import Linear, linear, mix
+from .decoder_alignment import ALIGNMENT_FEATURES, describe, track
+from .encoder import EncoderOutput
+from .layers import LockedDropout, Lstm, run_lstm
+from .layers_attention import Attention, masked_softmax
 
 AMPLE_ROOM = 32  # with this many characters left, the decoder writes as if there were no limit
 _FLOOR = 1e-9  # keeps every log-probability finite
@@ -30,10 +30,6 @@ class Source(NamedTuple):
     mask: Tensor  # [B, S]
     states: Tensor  # [B, S, width]
     keys: tuple[Tensor, ...]  # [B, attention_size, S] for each attention
-
-    def select(self, rows: Tensor) -> "Source":
-        ids, mask, states, *keys = (part.index_select(0, rows) for part in (*self[:-1], *self.keys))
-        return Source(ids, mask, states, tuple(keys))
 
 
 class Prediction(NamedTuple):
@@ -51,7 +47,7 @@ class Prediction(NamedTuple):
     def probabilities(self, columns: Tensor, width: int) -> Tensor:
         """[B, K * T, width], where copying position j adds to column `columns[:, j]`."""
         write, copy = self.write_and_copy()
-        return F.pad(write, (0, width - write.shape[-1])).scatter_add_(-1, columns[:, None].expand_as(copy), copy)
+        return F.pad(write, (0, width - write.shape[-1])).scatter_add(-1, columns[:, None].expand_as(copy), copy)
 
     def probability_of(self, ids: Tensor, source_ids: Tensor) -> Tensor:
         """[B, K * T] for those tokens alone."""
@@ -65,20 +61,6 @@ def safe_log(probabilities: Tensor) -> Tensor:
     return (probabilities + _FLOOR).log()
 
 
-def run_lstm(lstm: nn.LSTM, inputs: Tensor, h: Tensor, c: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Inputs [B, K * T, width] and states [B, K, size] to outputs [B, K * T, size] and new states."""
-    rows = h.shape[0] * h.shape[1]
-    if inputs.shape[1] == h.shape[1]:  # one step: nn.LSTM would spend longer repacking its weights than on the sums
-        gates = linear(inputs, lstm.weight_ih_l0, lstm.bias_ih_l0) + linear(h, lstm.weight_hh_l0, lstm.bias_hh_l0)  # type: ignore[arg-type]
-        admit, keep, _, emit = gates.sigmoid().chunk(4, -1)
-        new_c = torch.addcmul(keep * c, admit, gates.chunk(4, -1)[2].tanh())
-        outputs = new_h = emit * new_c.tanh()
-    else:
-        state = h.reshape(1, rows, -1).contiguous(), c.reshape(1, rows, -1).contiguous()
-        outputs, (new_h, new_c) = lstm(inputs.reshape(rows, -1, inputs.shape[-1]), state)
-    return outputs.reshape(*inputs.shape[:2], -1), new_h.view(h.shape), new_c.view(c.shape)
-
-
 class CopyDecoder(nn.Module):
     """An LSTM, a first look at the article, then a second look that points at what to copy."""
 
@@ -86,19 +68,19 @@ class CopyDecoder(nn.Module):
         super().__init__()
         embedding, hidden, size = config.embedding_size, config.hidden_size, config.decoder_size
         self.room = nn.Embedding(AMPLE_ROOM + 1, embedding)
-        self.bridge = Linear(hidden, size)
-        self.lstm = nn.LSTM(embedding + hidden, size, batch_first=True)
-        self.query = nn.Sequential(Linear(size + embedding + hidden, hidden), nn.LayerNorm(hidden))
+        self.bridge = nn.Linear(hidden, size)
+        self.lstm = Lstm(embedding + hidden, size)
+        self.query = nn.Sequential(nn.Linear(size + embedding + hidden, hidden), nn.LayerNorm(hidden))
         self.looks = nn.ModuleList(Attention(config, hidden, hidden) for _ in range(2))
-        self.feature_weights = nn.ModuleList(Linear(hidden, ALIGNMENT_FEATURES) for _ in range(2))
+        self.feature_weights = nn.ModuleList(nn.Linear(hidden, ALIGNMENT_FEATURES) for _ in range(2))
         self.think = nn.Sequential(
-            Linear(2 * hidden, 2 * hidden), nn.GELU(), nn.Dropout(config.dropout), Linear(2 * hidden, hidden)
+            nn.Linear(2 * hidden, 2 * hidden), nn.GELU(), nn.Dropout(config.dropout), nn.Linear(2 * hidden, hidden)
         )
         self.norm = nn.LayerNorm(hidden)
-        self.output = nn.Sequential(Linear(2 * hidden, embedding), nn.LayerNorm(embedding))
+        self.output = nn.Sequential(nn.Linear(2 * hidden, embedding), nn.LayerNorm(embedding))
         self.output_vocab_size = min(config.output_vocab_size, config.vocab_size)
         self.output_bias = nn.Parameter(torch.zeros(self.output_vocab_size))
-        self.copy_gate = Linear(2 * hidden, 1)
+        self.copy_gate = nn.Linear(2 * hidden, 1)
         self.dropout = nn.Dropout(config.dropout)
         self.input_dropout = LockedDropout(config.dropout)
 
@@ -110,8 +92,8 @@ class CopyDecoder(nn.Module):
     def start(self, source: Source, headlines: int) -> State:
         weights = source.mask / source.mask.sum(1, keepdim=True).clamp(min=1)
         h = self.bridge(weights[:, None].to(source.states.dtype) @ source.states).tanh().repeat(1, headlines, 1)
-        nothing = h.new_zeros(*h.shape[:2], source.ids.shape[1], dtype=torch.int8)
-        return h, torch.zeros_like(h), nothing, nothing
+        nothing = h.new_zeros(*h.shape[:2], source.ids.shape[1], dtype=torch.int32)
+        return h, torch.zeros_like(h), nothing, nothing.clone()
 
     def forward(
         self, embeddings: nn.Embedding, source: Source, ids: Tensor, room: Tensor, state: State
@@ -123,7 +105,7 @@ class CopyDecoder(nn.Module):
         origin, features = describe(match.flatten(1, 2), used.flatten(1, 2), dtype)
 
         tokens = self.input_dropout(embeddings(ids.flatten(1))) + self.room(room.flatten(1).clamp(0, AMPLE_ROOM))
-        inputs = torch.cat([tokens.to(dtype), mix(origin, source.states, sparse=True)], -1)  # CopyNet's read
+        inputs = torch.cat([tokens.to(dtype), origin @ source.states], -1)  # CopyNet's read
         outputs, h, c = run_lstm(self.lstm, inputs, h, c)
 
         query = self.query(torch.cat([self.dropout(outputs), inputs], -1))  # [B, K * T, hidden]
@@ -133,7 +115,7 @@ class CopyDecoder(nn.Module):
 
         both = torch.cat([query, context], -1)
         table = embeddings.weight[: self.output_vocab_size]
-        logits = linear(self.dropout(self.output(both)) * _LOGIT_SCALE, table, self.output_bias)
+        logits = F.linear(self.dropout(self.output(both)) * _LOGIT_SCALE, table, self.output_bias)
         gate = self.copy_gate(both).float().sigmoid()
         return Prediction(logits, gate, attention, query), (h, c, match[:, :, -1], used[:, :, -1])
 
@@ -141,4 +123,4 @@ class CopyDecoder(nn.Module):
         by_content = self.looks[index](query, source.keys[index])
         by_place = (self.feature_weights[index](query)[:, :, None] @ features).squeeze(2)
         weights = masked_softmax(by_content.float() + by_place, source.mask)  # [B, K * T, S]
-        return weights, mix(weights.to(source.states.dtype), source.states)
+        return weights, weights.to(source.states.dtype) @ source.states

@@ -1,94 +1,85 @@
 """The free style behind `generate()`: through our own search where it can, and transformers' loops otherwise."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any
 
+import torch
 from torch import Tensor
-from transformers import GenerationConfig, GenerationMixin, LogitsProcessorList
+from transformers import GenerationConfig, GenerationMixin, LogitsProcessor, LogitsProcessorList
 
-from .batching import in_batches
-from .rules_briefs import own_headline
-from .search_free_choice import Candidate, consensus, finish
-from .encoder import EncoderOutput
-from .generation_request import SEARCH_OPTIONS, Request, as_tensor, new_tokens, openings
-from .search_free_guard import Guard, GuardProcessor, candidates_for
-from .search_free import Settings, beam_search
-
-if TYPE_CHECKING:
-    from .modeling_bilstm_attn import BiLstmAttnForConditionalGeneration as Model
+from .engine_torch import TorchEngine
+from .generation_request import SEARCH_OPTIONS, Request, as_tensor
+from .search_free import FreeReading
+from .search_free_choice import consensus, finish
+from .search_free_guard import DEAD_END, Guard, candidates_for, make_guards
+from .search_headlines import write_freely
 
 _SAMPLING_CANDIDATES = 100
 
 
-def make_guards(
-    model: "Model", ids: Tensor, mask: Tensor, prefix: Tensor | None, max_chars: int | None, config: GenerationConfig
-) -> list[Guard]:
-    """One for each article."""
-    vocabulary, eos, window = model.vocabulary(), model.config.eos_token_id, model.config.max_source_length
-    articles = [row[keep].tolist() for row, keep in zip(ids.cpu().numpy(), mask.cpu().numpy(), strict=True)]
-    guards = []
-    for article, opening in zip(articles, openings(model, prefix, len(articles), max_chars), strict=True):
-        limits = max_chars, len(opening) + new_tokens(config, opening) - 2
-        own = own_headline(article, opening[1:], vocabulary, model.config.longest_brief, *limits)
-        guards.append(Guard(vocabulary.spellings, article, opening, eos, max_chars, len(article) >= window, own))
-    return guards
+class GuardProcessor(LogitsProcessor):
+    """For transformers' own loops: leaves only those of the likeliest tokens that the guard allows."""
+
+    def __init__(self, guards: Sequence[Guard], candidates: int) -> None:
+        self._guards, self._candidates = guards, candidates
+
+    def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:
+        best, tokens = scores.topk(min(self._candidates, scores.shape[-1]))
+        possible = best.isfinite().sum(-1).tolist()
+        allowed = torch.full_like(scores, -torch.inf)
+        for row, (ids, choices) in enumerate(zip(input_ids.tolist(), tokens.tolist(), strict=True)):
+            guard = self._guards[row * len(self._guards) // len(scores)]
+            draft, choices = guard.spell(ids), choices[: possible[row]]
+            if guard.own:
+                choices = guard.own[len(ids) - len(guard.prefix_ids) :][:1]
+            elif len(choices) > 1:  # a lone choice was forced by the caller
+                choices = [token for token in choices if guard.extend(draft, token)]
+            if choices:
+                allowed[row, choices] = 0 if guard.own else scores[row, choices]
+            else:
+                allowed[row, guard.eos] = DEAD_END
+        return allowed
 
 
-def search_settings(config: GenerationConfig, guard: Guard, max_chars: int | None) -> Settings:
-    return Settings(config.num_beams, new_tokens(config, guard.prefix_ids), config.length_penalty, max_chars)
-
-
-def generate_freely(model: "Model", request: Request) -> Any:
-    source, mask, max_chars, config, stock = request.ids, request.mask, request.max_chars, request.config, request.stock
-    if source is None or mask is None or not request.guarantees:
-        return GenerationMixin.generate(model, **stock)
-    guards = make_guards(model, source, mask, request.prefix, max_chars, config)
+def generate_freely(engine: TorchEngine, request: Request) -> Any:
+    model: Any = engine.network
+    if request.ids is None or not request.guarantees:
+        return GenerationMixin.generate(model, **request.stock)
+    (jobs, order), config = request.jobs(engine.traits), request.config
     if not request.beyond(SEARCH_OPTIONS):
-        return as_tensor(_search(model, source, mask, guards, config, max_chars), source, config.pad_token_id)
+        return as_tensor(
+            write_freely(engine, jobs, order, config.num_return_sequences), request.ids, config.pad_token_id
+        )
 
-    candidates = max(_SAMPLING_CANDIDATES, config.top_k or 0) if config.do_sample else candidates_for(config.num_beams)
-    processors = LogitsProcessorList([*stock.get("logits_processor", []), GuardProcessor(guards, candidates)])
-    stock = stock | {"logits_processor": processors, "max_chars": max_chars}
-    if request.prefix is not None:
-        stock["decoder_input_ids"] = source.new_tensor([guard.prefix_ids for guard in guards])
+    guards = make_guards(jobs, order, engine.traits)
+    stock = _guarded(request, guards)
     if "streamer" in stock:  # what has been streamed cannot be taken back
         return GenerationMixin.generate(model, **stock)
     chooses = config.num_return_sequences == 1 and config.num_beams > 1
     if chooses:
         stock["num_return_sequences"] = config.num_beams
     output = GenerationMixin.generate(model, **stock)
-    return _finish_stock(model, output, model.encoder(source, mask) if max_chars else None, guards, config, chooses)
+    return _finish_stock(output, FreeReading(engine, jobs) if order.max_chars else None, guards, config, chooses)
 
 
-def _search(
-    model: "Model", ids: Tensor, mask: Tensor, guards: list[Guard], config: GenerationConfig, max_chars: int | None
-) -> list[list[int]]:
-    settings = search_settings(config, guards[0], max_chars)
-    count = config.num_return_sequences
-
-    def choose(guard: Guard, candidates: list[Candidate]) -> list[list[int]]:
-        ranks = [consensus(guard, candidates)] if count == 1 else [min(i, len(candidates) - 1) for i in range(count)]
-        return [guard.prefix_ids + candidates[rank].ids for rank in ranks]
-
-    def work(rows: list[int], ids: Tensor, mask: Tensor) -> list[list[list[int]]]:
-        encoded, some = model.encoder(ids, mask), [guards[row] for row in rows]
-        found = finish(model, encoded if max_chars else None, some, beam_search(model, encoded, some, settings))
-        return list(map(choose, some, found))
-
-    return [sequence for sequences in in_batches(ids, mask, work) for sequence in sequences]
+def _guarded(request: Request, guards: Sequence[Guard]) -> dict[str, Any]:
+    """The arguments for transformers' loops, with the guards among them."""
+    config, stock = request.config, request.stock
+    candidates = max(_SAMPLING_CANDIDATES, config.top_k or 0) if config.do_sample else candidates_for(config.num_beams)
+    processors = LogitsProcessorList([*stock.get("logits_processor", []), GuardProcessor(guards, candidates)])
+    stock = stock | {"logits_processor": processors, "max_chars": request.max_chars}
+    if request.prefix is not None:
+        stock["decoder_input_ids"] = request.prefix.new_tensor([guard.prefix_ids for guard in guards])
+    return stock
 
 
 def _finish_stock(
-    model: "Model",
-    output: Any,
-    encoded: EncoderOutput | None,
-    guards: list[Guard],
-    config: GenerationConfig,
-    chooses: bool,
+    output: Any, reading: FreeReading | None, guards: list[Guard], config: GenerationConfig, chooses: bool
 ) -> Any:
     sequences = output if isinstance(output, Tensor) else output.sequences
     start, each = len(guards[0].prefix_ids), len(sequences) // len(guards)
     at_least = config.min_new_tokens or max(0, config.min_length - start)
-    found = finish(model, encoded, guards, sequences[:, start:].unflatten(0, (-1, each)).tolist(), at_least)
+    found = finish(reading, guards, sequences[:, start:].unflatten(0, (-1, each)).tolist(), at_least)
     rows, kept = [], []
     for article, (guard, candidates) in enumerate(zip(guards, found, strict=True)):
         for rank in [consensus(guard, candidates)] if chooses else range(each):

@@ -1,19 +1,18 @@
 """The arguments of one call of `generate()`, as both styles need them."""
 
 from collections.abc import Sequence, Set
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from torch import Tensor
 from transformers import GenerationConfig
 
-if TYPE_CHECKING:
-    from .modeling_bilstm_attn import BiLstmAttnForConditionalGeneration as Model
-
-MAX_BEAMS = 256
+from .modeling_network import HeadlineNetwork
+from .search_engine import Job, Order, Traits
+from .search_headlines import MAX_BEAMS, SETTINGS, make_order
 
 # What our own searches follow, or what cannot change their result. Seq2SeqTrainer passes the last two.
 SEARCH_OPTIONS = frozenset(
-    {"num_beams", "num_return_sequences", "length_penalty", "max_length", "max_new_tokens", "transformers_version"}
+    {*SETTINGS, "num_return_sequences", "transformers_version"}
     | {"pad_token_id", "bos_token_id", "decoder_start_token_id", "attention_mask", "decoder_input_ids"}
     | {"labels", "synced_gpus"}
 )
@@ -31,7 +30,7 @@ class Request(NamedTuple):
     @classmethod
     def of(
         cls,
-        model: "Model",
+        model: HeadlineNetwork,
         inputs: Tensor | None,
         given: GenerationConfig | None,
         max_chars: int | None,
@@ -43,7 +42,7 @@ class Request(NamedTuple):
         kwargs = {key: value for key, value in kwargs.items() if value is not None or hasattr(saved, key)}
         if given is None and "num_beams" not in kwargs:
             kwargs |= _beams_for(kwargs, saved)
-        config, arguments = model._prepare_generation_config(given, **kwargs)  # type: ignore[misc]
+        config, arguments = model._prepare_generation_config(given, **kwargs)  # type: ignore[operator]
         if max(config.num_beams, config.num_return_sequences) > MAX_BEAMS:
             raise ValueError(f"num_beams and num_return_sequences are at most {MAX_BEAMS}")
 
@@ -73,6 +72,16 @@ class Request(NamedTuple):
     def prefix(self) -> Tensor | None:
         return self.stock.get("decoder_input_ids")
 
+    def jobs(self, traits: Traits) -> tuple[list[Job], Order]:
+        assert self.ids is not None
+        assert self.mask is not None
+        articles = [
+            row[keep].tolist() for row, keep in zip(self.ids.cpu().numpy(), self.mask.cpu().numpy(), strict=True)
+        ]
+        given = [[]] * len(articles) if self.prefix is None else self.prefix.tolist()
+        prefixes = [ids[1:] if ids[:1] == [traits.start] else ids for ids in given]
+        return list(map(Job, articles, prefixes)), make_order(traits, vars(self.config), prefixes, self.max_chars)
+
 
 def _beams_for(kwargs: dict[str, Any], saved: GenerationConfig) -> dict[str, int]:
     if "streamer" in kwargs or kwargs.get("do_sample"):
@@ -88,26 +97,6 @@ def _changed(config: GenerationConfig) -> set[str]:
         for name, value in vars(config).items()
         if value != defaults.get(name) and (value or defaults.get(name)) and not name.startswith("_")
     }
-
-
-def openings(model: "Model", prefix: Tensor | None, count: int, max_chars: int | None) -> list[list[int]]:
-    """Each article's first ids. `prefix` is [1 or B, T], with or without the start token."""
-    if max_chars is not None and max_chars < 1:
-        raise ValueError("max_chars must be 1 or more")
-    start = model.config.decoder_start_token_id
-    if prefix is None:
-        return [[start]] * count
-    if max_chars and model.count_characters(prefix).sum(-1).max() >= max_chars:
-        raise ValueError(f"the prefix leaves no room within {max_chars} characters")
-    return [ids if ids[:1] == [start] else [start, *ids] for ids in prefix.expand(count, -1).tolist()]
-
-
-def new_tokens(config: GenerationConfig, opening: Sequence[int]) -> int:
-    """How many may follow `opening`, with the end token."""
-    count: int = config.max_new_tokens or config.max_length - len(opening)
-    if count < 1:
-        raise ValueError(f"the prefix leaves no room within {config.max_length} tokens")
-    return count
 
 
 def as_tensor(sequences: Sequence[list[int]], like: Tensor, pad: int, width: int = 0) -> Tensor:

@@ -4,7 +4,6 @@ import torch
 from torch import Tensor, nn
 
 from .configuration_bilstm_attn import BiLstmAttnConfig
-from ..products import Linear, mix
 
 
 class Attention(nn.Module):
@@ -17,20 +16,20 @@ class Attention(nn.Module):
 
     def __init__(self, config: BiLstmAttnConfig, query_size: int, state_size: int) -> None:
         super().__init__()
-        self.query = Linear(query_size, config.attention_size)
-        self.key = Linear(state_size, config.attention_size, bias=False)
-        self.energy = Linear(config.attention_size, 1) if config.attention_type == "additive" else None
+        self.query = nn.Linear(query_size, config.attention_size)
+        self.key = nn.Linear(state_size, config.attention_size, bias=False)
+        self.energy = nn.Linear(config.attention_size, 1) if config.attention_type == "additive" else None
 
     def keys(self, states: Tensor) -> Tensor:
         """[B, A, S]: a search multiplies by them twice as fast this way round."""
-        return self.key(states).mT.contiguous()
+        return self.key(states).transpose(1, 2).contiguous()
 
     def forward(self, queries: Tensor, keys: Tensor) -> Tensor:
         """[B, Q, query_size] and [B, A, S] to [B, Q, S]."""
         queries = self.query(queries)
         if self.energy is None:
-            return mix(queries * keys.shape[1] ** -0.5, keys)
-        return self.energy(torch.tanh(queries[:, :, None] + keys.mT[:, None])).squeeze(-1)
+            return queries * self.query.out_features**-0.5 @ keys
+        return self.energy(torch.tanh(queries[:, :, None] + keys.transpose(1, 2)[:, None])).squeeze(-1)
 
 
 class AttentionPooling(nn.Module):
@@ -48,4 +47,4 @@ class AttentionPooling(nn.Module):
 
 def masked_softmax(scores: Tensor, mask: Tensor) -> Tensor:
     """[B, Q, S] and [B, S] to float32 weights that are zero at padding."""
-    return torch.add(scores.float(), ~mask[:, None], alpha=-1e9).softmax(-1)
+    return (scores.float() - 1e9 * (~mask[:, None]).float()).softmax(-1)

@@ -1,16 +1,18 @@
 """What a model of any task does when it is made, loaded and pushed."""
 
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
+from huggingface_hub import CommitOperationAdd, HfApi
 from torch import nn
 from transformers import PreTrainedModel
 from transformers import initialization as init
 
 from .card import Blurb, model_card
-from .card_readme import add_card, fetch_readme, read_readme
+from .card_readme import add_card, fetch_readme
 
 EMBEDDING_STD = 0.3
 
@@ -49,9 +51,39 @@ class BiLstmAttnPreTrainedModel(PreTrainedModel):
         """Put this model's data, settings and scores into the folder's README.md, and keep what else that says."""
         add_card(folder, *model_card(self, self.blurb(), repo, tags))
 
-    def _upload_modified_files(self, working_dir: Any, repo_id: str, *args: Any, **kwargs: Any) -> Any:
-        # transformers has left its own copy of the main branch's README, or an empty form, with the caller's tags.
-        tags = read_readme(working_dir)[0].get("tags", [])
-        fetch_readme(working_dir, repo_id, token=kwargs.get("token"), revision=kwargs.get("revision"))
-        self.write_card(working_dir, repo_id, tags)
-        return super()._upload_modified_files(working_dir, repo_id, *args, **kwargs)
+    def save_pretrained(self, save_directory: Any, *args: Any, push_to_hub: bool = False, **kwargs: Any) -> None:
+        if not push_to_hub:
+            return super().save_pretrained(save_directory, *args, **kwargs)
+        where = {key: kwargs.pop(key) for key in ("private", "token", "commit_message", "create_pr") if key in kwargs}
+        repo_id = kwargs.pop("repo_id", Path(save_directory).name)
+        super().save_pretrained(save_directory, *args, **kwargs)
+        self.push_to_hub(repo_id, **where)
+
+    def push_to_hub(  # type: ignore[override]
+        self,
+        repo_id: str,
+        *,
+        private: bool | None = None,
+        token: bool | str | None = None,
+        revision: str | None = None,
+        max_shard_size: int | str = "50GB",
+        tags: str | Sequence[str] | None = None,
+        **commit: Any,
+    ) -> str:
+        """As usual, but the card tells of this model, and the repository's own README is kept."""
+        api = HfApi(token=token)
+        repo_id = api.create_repo(repo_id, private=private, exist_ok=True).repo_id
+        with tempfile.TemporaryDirectory() as folder:
+            fetch_readme(folder, repo_id, token=token, revision=revision)
+            self.save_pretrained(folder, max_shard_size=max_shard_size)
+            self.write_card(folder, repo_id, [tags] if isinstance(tags, str) else tags or ())
+            if revision and not revision.startswith("refs/pr"):
+                api.create_branch(repo_id, branch=revision, exist_ok=True)
+            return commit_folder(api, folder, repo_id, revision=revision, **commit)
+
+
+def commit_folder(api: HfApi, folder: str, repo: str, commit_message: str | None = None, **options: Any) -> Any:
+    """In one commit, so that the repository is never half a model."""
+    files = [path for path in sorted(Path(folder).rglob("*")) if path.is_file()]
+    additions = [CommitOperationAdd(path.relative_to(folder).as_posix(), path) for path in files]
+    return api.create_commit(repo, additions, commit_message=commit_message or "Upload the model", **options)

@@ -1,92 +1,24 @@
-"""The headline model. Shapes: B articles, K headlines for each, T steps, S positions, V vocab_size."""
+"""The headline model, as transformers' users meet it."""
 
-import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import torch
-from torch import Tensor, nn
-from torch.nn import functional as F
+from torch import Tensor
 from transformers import GenerationConfig, GenerationMixin
-from transformers import initialization as init
-from transformers.modeling_outputs import Seq2SeqLMOutput
 
 from .card import Blurb
-from .decoder_classic import ClassicDecoder
-from .configuration_bilstm_attn import FORMAT_VERSION, MAX_TOKEN_BYTES, BiLstmAttnConfig
-from .decoder_cut import CutDecoder
-from .text_cuts import Vocabulary, vocabulary_of
-from .decoder_copy import CopyDecoder, Prediction, Source, State, safe_log
-from .encoder import Encoder, EncoderOutput
 from .generation import generate
-from .ranker import Ranker
-from .modeling_base import BiLstmAttnPreTrainedModel
+from .generation_request import Request
+from .modeling_network import HeadlineNetwork
+from .search_headlines import SETTINGS
 
 if TYPE_CHECKING:  # transformers copies the files named like this into a saved folder; importing it would take seconds
     from .pipeline import SummarizationPipeline  # noqa: F401
 
-logger = logging.getLogger(__name__)
-
-IGNORED = -100
-NO_LIMIT = 1_000_000
 _PIPELINES = {"summarization": {"impl": "pipeline.SummarizationPipeline", "pt": ["AutoModelForSeq2SeqLM"]}}
 
 
-@dataclass
-class DecoderCache:
-    """All that the decoder carries from one call to the next."""
-
-    source: Source
-    state: State
-    room: Tensor  # [B, K] characters left
-    length: int = 0
-
-    def get_seq_length(self, layer_idx: int = 0) -> int:
-        return self.length
-
-    def reorder_cache(self, beam_idx: Tensor) -> None:
-        """Make headline i continue headline `beam_idx[i]` of the same article, counting through all B * K."""
-        *state, self.room = (
-            part.flatten(0, 1).index_select(0, beam_idx).view(part.shape) for part in (*self.state, self.room)
-        )
-        self.state = tuple(state)
-
-    def keep_articles(self, rows: Tensor) -> None:
-        self.source = self.source.select(rows)
-        self.state = tuple(part[rows] for part in self.state)
-        self.room = self.room[rows]
-
-
-class BiLstmAttnForConditionalGeneration(BiLstmAttnPreTrainedModel, GenerationMixin):
-    """A BiLSTM encoder and an attention LSTM decoder for each style.
-
-    `forward` is the free style's. Its logits are log-probabilities.
-    """
-
-    config: BiLstmAttnConfig
-    config_class = BiLstmAttnConfig
-    spellings: Tensor
-
-    def __init__(self, config: BiLstmAttnConfig) -> None:
-        super().__init__(config)
-        self.encoder = Encoder(config)
-        self.decoder = self._new_decoder()
-        self.cut_decoder = CutDecoder(config) if config.has_cuts else None
-        self.ranker = Ranker(config) if config.has_ranker else None
-        # Each token's UTF-8, so that generate() can check and measure its text without a tokenizer.
-        self.register_buffer("spellings", torch.zeros(config.vocab_size, MAX_TOKEN_BYTES, dtype=torch.uint8))
-        self.set_defaults()
-        self.post_init()
-
-    def _new_decoder(self) -> ClassicDecoder | CopyDecoder:
-        return ClassicDecoder(self.config) if self.config.decoder_type == "classic" else CopyDecoder(self.config)
-
-    def _init_weights(self, module: nn.Module) -> None:
-        if isinstance(module, CopyDecoder):
-            init.zeros_(module.output_bias)
-        super()._init_weights(module)
-
+class BiLstmAttnForConditionalGeneration(HeadlineNetwork, GenerationMixin):
     def set_defaults(self) -> None:
         """transformers' own 20 tokens would cut headlines short, and its Trainer saves that unless one is set."""
         if not (self.generation_config.max_length or self.generation_config.max_new_tokens):
@@ -96,6 +28,11 @@ class BiLstmAttnForConditionalGeneration(BiLstmAttnPreTrainedModel, GenerationMi
     def save_pretrained(self, *args: Any, **kwargs: Any) -> None:
         self.config.custom_pipelines = _PIPELINES
         super().save_pretrained(*args, **kwargs)
+
+    def search_settings(self) -> dict[str, Any]:
+        """What our own searches follow of the saved generation config."""
+        request = Request.of(self, None, None, None, None, {})
+        return {name: getattr(request.config, name) for name in SETTINGS}
 
     def blurb(self) -> Blurb:
         return Blurb(
@@ -108,118 +45,6 @@ class BiLstmAttnForConditionalGeneration(BiLstmAttnPreTrainedModel, GenerationMi
             "F1 over characters",
             language="zh",
         )
-
-    def get_input_embeddings(self) -> nn.Embedding:
-        return self.encoder.embeddings
-
-    def set_input_embeddings(self, value: nn.Module) -> None:
-        """Also fits all else that has the vocabulary's size. New tokens can be read and copied."""
-        assert isinstance(value, nn.Embedding)
-        self.encoder.embeddings = value
-        if (size := value.num_embeddings) == self.config.vocab_size:
-            return
-        self.config.vocab_size, self.config.output_vocab_size = size, min(size, self.decoder.output_vocab_size)
-        self.spellings = F.pad(self.spellings, (0, 0, 0, size - len(self.spellings)))
-        old, self.decoder = self.decoder.state_dict(), self._new_decoder().to(value.weight).train(self.training)
-        for name, new in self.decoder.state_dict().items():
-            shared = tuple(slice(min(sizes)) for sizes in zip(new.shape, old[name].shape, strict=True))
-            new[shared] = old[name][shared]
-
-    def add_cut_decoder(self) -> None:
-        self.config.has_cuts, self.config.format_version = True, FORMAT_VERSION
-        self.cut_decoder = CutDecoder(self.config).apply(self._init_weights).to(self.encoder.embeddings.weight)
-
-    def vocabulary(self) -> Vocabulary:
-        return vocabulary_of(self.spellings.cpu().numpy().tobytes(), MAX_TOKEN_BYTES)
-
-    def get_spellings(self) -> list[bytes]:
-        return list(self.vocabulary().spellings)
-
-    def set_spellings(self, spellings: Sequence[bytes]) -> None:
-        """Give a new model `tokenizer.spellings()`. The guarantees and `max_chars` need them."""
-        if too_long := [spelling.decode() for spelling in spellings if len(spelling) > MAX_TOKEN_BYTES]:
-            raise ValueError(f"a token has at most {MAX_TOKEN_BYTES} bytes, and {too_long[0]} has more")
-        padded = b"".join(spelling.ljust(MAX_TOKEN_BYTES, b"\0") for spelling in spellings)
-        table = torch.frombuffer(bytearray(padded), dtype=torch.uint8).view(len(spellings), MAX_TOKEN_BYTES)
-        self.spellings[: len(table)] = table
-
-    def count_characters(self, ids: Tensor) -> Tensor:
-        spelt = self.spellings[ids]
-        return ((spelt > 0) & (spelt >> 6 != 2)).sum(-1)  # bytes that open a character
-
-    def start(self, encoded: EncoderOutput, headlines: int = 1, max_chars: Tensor | int | None = None) -> DecoderCache:
-        """The cache before the first token. `max_chars` is one number, or one for each article."""
-        source = self.decoder.read(encoded)
-        limit = max_chars if isinstance(max_chars, Tensor) else source.ids.new_full((1,), max_chars or NO_LIMIT)
-        room = limit.view(-1, 1).expand(len(source.ids), headlines)
-        return DecoderCache(source, self.decoder.start(source, headlines), room)
-
-    def step(self, ids: Tensor, cache: DecoderCache) -> tuple[Prediction, DecoderCache]:
-        """Read `ids` [B, K, T] and predict the token after each."""
-        room = cache.room[..., None] - self.count_characters(ids).cumsum(-1)
-        prediction, state = self.decoder(self.encoder.embeddings, cache.source, ids, room, cache.state)
-        return prediction, DecoderCache(cache.source, state, room[..., -1], cache.length + ids.shape[-1])
-
-    def prepare_decoder_input_ids_from_labels(self, labels: Tensor) -> Tensor:
-        labels = labels.masked_fill(labels == IGNORED, self.config.pad_token_id)
-        return F.pad(labels[..., :-1], (1, 0), value=self.config.decoder_start_token_id)
-
-    def log_probabilities(self, labels: Tensor, cache: DecoderCache) -> Tensor:
-        """Of each token of `labels` [B, K, T], zero at padding. Far cheaper than logits for the whole vocabulary."""
-        prediction, _ = self.step(self.prepare_decoder_input_ids_from_labels(labels), cache)
-        chances = prediction.probability_of(labels.flatten(1), cache.source.ids).view(labels.shape)
-        return safe_log(chances) * (labels != IGNORED)
-
-    def forward(
-        self,
-        input_ids: Tensor | None = None,
-        attention_mask: Tensor | None = None,
-        decoder_input_ids: Tensor | None = None,
-        decoder_attention_mask: Tensor | None = None,  # unused: a step never sees later ones
-        encoder_outputs: EncoderOutput | None = None,
-        cache: DecoderCache | None = None,
-        labels: Tensor | None = None,
-        max_chars: Tensor | int | None = None,
-        use_cache: bool | None = None,
-        output_attentions: bool | None = None,
-        output_hidden_states: bool | None = None,
-        return_dict: bool | None = None,
-    ) -> Seq2SeqLMOutput | tuple[Any, ...]:
-        """Logits [B, T, V] and, given `labels` [B, T], the mean loss over those that are not -100 or padding."""
-        if decoder_input_ids is None:
-            if labels is None:
-                raise ValueError("pass labels or decoder_input_ids")
-            decoder_input_ids = self.prepare_decoder_input_ids_from_labels(labels)
-        if encoder_outputs is None:
-            encoder_outputs = self.encoder(input_ids, attention_mask, output_hidden_states)
-        cache = cache or self.start(encoder_outputs, max_chars=max_chars)
-        prediction, cache = self.step(decoder_input_ids[:, None], cache)
-        logits = safe_log(prediction.probabilities(cache.source.ids, self.config.vocab_size))
-
-        loss = None
-        if labels is not None:
-            self._follow_what_is_taught()
-            labels = labels.masked_fill(labels == self.config.pad_token_id, IGNORED).flatten()
-            loss = F.nll_loss(logits.flatten(0, 1), labels, reduction="sum") / (labels != IGNORED).sum().clamp(min=1)
-
-        if use_cache is None:
-            use_cache = self.config.use_cache and labels is None
-        output = Seq2SeqLMOutput(
-            loss=loss,
-            logits=logits,
-            cache=cache if use_cache else None,  # type: ignore[arg-type]
-            decoder_hidden_states=(prediction.hidden,) if output_hidden_states else None,
-            cross_attentions=(prediction.attention[:, None],) if output_attentions else None,  # one layer, one head
-            encoder_last_hidden_state=encoder_outputs.last_hidden_state,
-            encoder_hidden_states=encoder_outputs.hidden_states,
-        )
-        return output.to_tuple() if return_dict is False else output
-
-    def _follow_what_is_taught(self) -> None:
-        """This loss moves the encoder away from the cut decoder, which would go on writing ever worse."""
-        if self.training and torch.is_grad_enabled() and self.config.style == "cut":
-            logger.warning("training on `labels` teaches the free style only, so this model now writes in that style")
-            self.config.style = "free"
 
     @torch.no_grad()
     def generate(

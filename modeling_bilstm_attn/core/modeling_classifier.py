@@ -8,10 +8,10 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from transformers.modeling_outputs import SequenceClassifierOutput
 
-from .layers_attention import AttentionPooling, masked_softmax
 from .card import Blurb
 from .configuration_bilstm_attn import BaseConfig
-from .encoder import BiLstm, LockedDropout, occurrences, shift
+from .layers import BiLstm, LockedDropout, occurrences, shift
+from .layers_attention import AttentionPooling, masked_softmax
 from .modeling_base import BiLstmAttnPreTrainedModel
 
 FIRST_TOKENS = ("<pad>", "<unk>", "<e1>", "</e1>", "<e2>", "</e2>")

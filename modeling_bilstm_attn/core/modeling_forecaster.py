@@ -9,10 +9,10 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from transformers.utils import ModelOutput
 
-from .layers_attention import AttentionPooling
 from .card import Blurb
 from .configuration_bilstm_attn import BaseConfig
-from .encoder import BiLstm
+from .layers import BiLstm, Lstm
+from .layers_attention import AttentionPooling
 from .modeling_base import BiLstmAttnPreTrainedModel
 
 MAX_STEPS = 2000
@@ -115,7 +115,7 @@ class BiLstmAttnForPrediction(BiLstmAttnPreTrainedModel):
             self.register_buffer(name, torch.ones(count))
         self.lstm: nn.Module
         if config.design == "levels":
-            self.lstm = nn.LSTM(columns, size, batch_first=True)
+            self.lstm = Lstm(columns, size)
         else:
             self.lstm, self.pooling = BiLstm(2 * columns, size), AttentionPooling(2 * size)
             size = 4 * size + 2 * columns

@@ -1,14 +1,12 @@
 """`pipeline("summarization", model=…, trust_remote_code=True)`."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
-from itertools import islice
 from typing import Any
 
 from transformers import Pipeline
 
-from .batching import CHUNK
-from ..predictors.headlines import HeadlineWriter
+from .generation_text import write_texts
+from .text_chunks import checked, in_chunks
 
 Summaries = list[dict[str, str]]
 
@@ -27,21 +25,17 @@ class SummarizationPipeline(Pipeline):
     _load_tokenizer: Any = True
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False  # type: ignore[assignment]
 
-    @cached_property
-    def _writer(self) -> HeadlineWriter:
-        return HeadlineWriter(self.model, self.tokenizer)  # type: ignore[arg-type]
-
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], ...]:
         if options.pop("truncation", True) is False:
             raise ValueError("articles are always cut to the model's window")
         return {}, options, {}
 
     def preprocess(self, input_: Any, **unused: Any) -> dict[str, Any]:
-        return {"articles": [_article(item) for item in input_]}
+        return {"articles": input_}
 
     def _forward(self, input_tensors: dict[str, Any], **options: Any) -> Any:
         articles = input_tensors["articles"]
-        headlines = self._writer.write(articles, **options)
+        headlines = write_texts(self.model, self.tokenizer, articles, **options)
         each = len(headlines) // len(articles)
         return [headlines[start : start + each] for start in range(0, len(headlines), each)]
 
@@ -49,8 +43,8 @@ class SummarizationPipeline(Pipeline):
         return [[{"summary_text": text} for text in group] for group in model_outputs]
 
     def _stream(self, items: Iterable[Any], options: dict[str, Any]) -> Iterator[Summaries]:
-        remaining = iter(items)
-        while chunk := list(islice(remaining, CHUNK)):
+        objection = self.tokenizer.intake.objection if options.pop("check", True) else None  # type: ignore[union-attr]
+        for chunk in in_chunks(checked(map(_article, items), objection, "article")):
             yield from self.run_single(chunk, {}, options, {})
 
     def __call__(

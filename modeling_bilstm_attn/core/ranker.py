@@ -10,10 +10,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from .configuration_bilstm_attn import BiLstmAttnConfig
-from .decoder_cut import Reading, Scores, pick
+from .decoder_cut import Reading
+from .layers import BiLstm, LockedDropout, pick, shift
 from .text_cuts import JOINS, MOST_STRETCHES
-from .encoder import BiLstm, LockedDropout
-from ..products import Linear
 
 VERDICTS = ("usable", "false", "broken", "weak")
 _TOKEN_FACTS = 8 + len(JOINS)
@@ -27,14 +26,17 @@ class Description(NamedTuple):
     tokens: Tensor  # [N, L, hidden_size + embedding_size + _TOKEN_FACTS]
     lengths: Tensor  # [N, 1]
     facts: Tensor  # [N, _FACTS]
-    last_query: Tensor  # [N, hidden_size], with which the decoder stopped
+
+
+def _stacked(facts: list[Tensor]) -> Tensor:
+    return torch.stack([fact.float() for fact in facts], -1)
 
 
 def _covered(reading: Reading, cuts: Tensor) -> Tensor:
     """[B, K, S]: one at the first place of each token that a cut has."""
     places = torch.arange(reading.mask.shape[1], device=cuts.device)
-    inside = ((places >= cuts[..., 1, None]) & (places < cuts[..., 2, None])).any(2)
-    return torch.zeros_like(inside).scatter_add_(2, reading.first[:, None].expand_as(inside), inside).float()
+    inside = ((places >= cuts[..., 1, None]) & (places < cuts[..., 2, None])).float().sum(2)
+    return torch.zeros_like(inside).scatter_add(2, reading.first[:, None].expand_as(inside), inside).clamp(max=1)
 
 
 def _edges(reading: Reading, cuts: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -47,27 +49,27 @@ def _edges(reading: Reading, cuts: Tensor) -> tuple[Tensor, Tensor, Tensor]:
 
 
 def _describe_tokens(
-    reading: Reading, embedded: Tensor, cuts: Tensor, scores: Scores, support: Tensor
+    reading: Reading, embeddings: nn.Embedding, cuts: Tensor, parts: Tensor, support: Tensor
 ) -> tuple[Tensor, Tensor]:
     """[B, K, L, width], and the lengths [B, K, 1]."""
     stops = (cuts[..., 2] - cuts[..., 1]).cumsum(-1)
-    order = torch.arange(-(-max(1, int(stops.max())) // 4) * 4, device=cuts.device).expand(*cuts.shape[:2], -1)
-    step = torch.searchsorted(stops, order.contiguous(), right=True).clamp(max=cuts.shape[2] - 1)
+    order = torch.arange((stops.max() // 4 + 1) * 4, device=cuts.device)  # type: ignore[call-overload]
+    step = (order[:, None] >= stops[:, :, None]).long().sum(-1).clamp(max=cuts.shape[2] - 1)
     join, start, end = (part.gather(2, step) for part in cuts.unbind(-1))
     place = (end - stops.gather(2, step) + order).clamp(0, reading.mask.shape[1] - 1)
     opens, closes, _ = (edge.gather(2, step) for edge in _edges(reading, cuts))
     first, last = place == start, place == end - 1
-    _, by_start, by_join, by_end = (part.gather(2, step) / 3 for part in scores.parts.unbind(-1))
+    _, by_start, by_join, by_end = (part.gather(2, step) / 3 for part in parts.unbind(-1))
     facts = [first, last, first & opens, last & closes, first * by_start, first * by_join, last * by_end]
     facts += [pick(support, pick(reading.first, place)), *(first & (step > 0) & (join == i) for i in range(len(JOINS)))]
-    parts = pick(reading.states, place), pick(embedded, place) * 3, torch.stack(facts, -1).to(embedded.dtype)
-    return torch.cat(parts, -1), stops[..., -1:].clamp(min=1)
+    words = pick(reading.states, place), embeddings(pick(reading.ids, place)) * 3
+    return torch.cat([*words, _stacked(facts).to(reading.states.dtype)], -1), stops[..., -1:].clamp(min=1)
 
 
-def _describe_whole(reading: Reading, cuts: Tensor, scores: Scores, support: Tensor, rivals: Tensor) -> Tensor:
+def _describe_whole(reading: Reading, cuts: Tensor, parts: Tensor, support: Tensor, rivals: Tensor) -> Tensor:
     """[B, K, _FACTS]."""
     join, start, end = cuts.unbind(-1)
-    real, total = end > 0, scores.total()
+    real, total = end > 0, parts.sum((2, 3))
     count = real.sum(-1)
     final = (count - 1).clamp(min=0)[..., None]
     opens, closes, finishes = _edges(reading, cuts)
@@ -77,35 +79,40 @@ def _describe_whole(reading: Reading, cuts: Tensor, scores: Scores, support: Ten
     covered = _covered(reading, cuts)
     shared = (covered * support[:, None]).sum(-1)
     best, mass = rivals.amax(1, keepdim=True).expand_as(total), rivals.logsumexp(1, keepdim=True).expand_as(total)
-    facts = [total / 4, total.exp(), (total - best) / 3, mass / 2, *(scores.parts.sum(2) / 3).unbind(-1)]
-    facts += [scores.parts.flatten(2).amin(-1) / 3, characters, (characters - 1) ** 2]
+    facts = [total / 4, total.exp(), (total - best) / 3, mass / 2, *(parts.sum(2) / 3).unbind(-1)]
+    facts += [parts.flatten(2).amin(-1) / 3, characters, (characters - 1) ** 2]
     facts += [opens[..., 0], closes.gather(2, final)[..., 0], finishes.gather(2, final)[..., 0]]
-    facts += [count - opens.sum(-1), count - closes.sum(-1), earliest.log1p(), latest.log1p(), latest > earliest]
-    facts += [(real & (start < F.pad(end, (1, -1)))).sum(-1)]
+    facts += [
+        count - opens.sum(-1),
+        count - closes.sum(-1),
+        earliest.float().log1p(),
+        latest.float().log1p(),
+        latest > earliest,
+    ]
+    facts += [(real & (start < shift(end, 1))).sum(-1)]
     facts += [shared / covered.sum(-1).clamp(min=1), shared / support.sum(-1, keepdim=True).clamp(min=1)]
-    return torch.stack([*facts, *(count == i + 1 for i in range(MOST_STRETCHES))], -1).clamp(-8, 8)
+    return _stacked([*facts, *(count == i + 1 for i in range(MOST_STRETCHES))]).clamp(-8, 8)
 
 
 def describe(
-    reading: Reading, embedded: Tensor, cuts: Tensor, scores: Scores, rival_cuts: Tensor, rivals: Tensor
+    reading: Reading, embeddings: nn.Embedding, cuts: Tensor, parts: Tensor, rival_cuts: Tensor, rivals: Tensor
 ) -> Description:
-    """`embedded` is the articles' embeddings. The rivals are what the search found, with log-probabilities [B, any]."""
-    support = (rivals.softmax(1)[..., None] * _covered(reading, rival_cuts)).sum(1)  # [B, S]
-    tokens, lengths = _describe_tokens(reading, embedded, cuts, scores, support)
-    facts = _describe_whole(reading, cuts, scores, support, rivals).to(tokens.dtype)
-    last_query = scores.queries.take_along_dim((cuts[..., 2] > 0).sum(-1)[..., None, None], 2)[:, :, 0]
-    return Description(*(part.flatten(0, 1) for part in (tokens, lengths, facts, last_query)))
+    """`parts` are the decoder's scores of `cuts`. The rivals are what the search found, with their log-probabilities."""
+    support = (rivals.softmax(1)[:, None] @ _covered(reading, rival_cuts))[:, 0]  # [B, S]
+    tokens, lengths = _describe_tokens(reading, embeddings, cuts, parts, support)
+    facts = _describe_whole(reading, cuts, parts, support, rivals).to(tokens.dtype)
+    return Description(*(part.flatten(0, 1) for part in (tokens, lengths, facts)))
 
 
 class Ranker(nn.Module):
     def __init__(self, config: BiLstmAttnConfig) -> None:
         super().__init__()
-        self.token = Linear(config.hidden_size + config.embedding_size, _WIDTH)
-        self.token_facts = Linear(_TOKEN_FACTS, _WIDTH)
+        self.token = nn.Linear(config.hidden_size + config.embedding_size, _WIDTH)
+        self.token_facts = nn.Linear(_TOKEN_FACTS, _WIDTH)
         self.lstm = BiLstm(_WIDTH, _WIDTH // 2)
-        self.reads = Linear(2 * _WIDTH + config.hidden_size, _WIDTH)
-        self.facts = Linear(_FACTS, _WIDTH)
-        self.verdict = Linear(_WIDTH, len(VERDICTS))
+        self.reads = nn.Linear(2 * _WIDTH, _WIDTH)
+        self.facts = nn.Linear(_FACTS, _WIDTH)
+        self.verdict = nn.Linear(_WIDTH, len(VERDICTS))
         self.token_dropout, self.dropout = LockedDropout(0.3), nn.Dropout(0.3)
 
     def forward(self, cuts: Description) -> Tensor:
@@ -114,6 +121,6 @@ class Ranker(nn.Module):
         states = self.lstm(F.gelu(self.token(self.token_dropout(words)) + self.token_facts(facts)), cuts.lengths)
         padding = (torch.arange(states.shape[1], device=states.device) >= cuts.lengths)[..., None]
         pooled = states.masked_fill(padding, -1).amax(1), states.masked_fill(padding, 0).sum(1) / cuts.lengths
-        hidden = self.reads(self.dropout(torch.cat([*pooled, cuts.last_query], -1))) + self.facts(cuts.facts)
+        hidden = self.reads(self.dropout(torch.cat(pooled, -1))) + self.facts(cuts.facts)
         logits: Tensor = self.verdict(F.gelu(hidden))
         return logits

@@ -6,7 +6,6 @@ from decimal import Decimal
 from functools import cached_property
 from itertools import accumulate
 
-from .text_cleaning import DATELINE
 from .rules_figures import (
     FIGURE_CHARACTER,
     IMPLIED,
@@ -24,7 +23,8 @@ from .rules_figures import (
     unit_endings,
 )
 from .rules_names import absent_names, is_foreign
-from .tokenization_bilstm_attn import cut
+from .text_cleaning import DATELINE
+from .text_words import cut
 
 _MORE_THAN = ("超", "逾", "超过")
 _PART_OF_THE_NUMBER = re.compile("[^\u4e00-\u9fff]+")  # units that cannot be dropped: 3.5%, 5G

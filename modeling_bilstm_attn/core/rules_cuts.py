@@ -13,7 +13,7 @@ from typing import NamedTuple
 import rjieba
 
 from .text_cuts import GLUE, Cut, Passage
-from .tokenization_bilstm_attn import cut as cut_words
+from .text_words import cut as cut_words
 
 Span = tuple[int, int]
 

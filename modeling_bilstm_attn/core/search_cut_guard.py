@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from .rules_cuts import CutRules
-from .text_cuts import GLUE, JOINS, LONGEST_STRETCH, Cut, Passage, Stretch
 from .rules import Rules, unclosed
+from .rules_cuts import CutRules
+from .search_engine import Order
+from .text_cuts import GLUE, JOINS, LONGEST_STRETCH, Cut, Passage, Stretch
 
 _NO_START = frozenset(" ，,、：:；;。.！!？?…·%”’》〉）)】]」』的了")
 _NO_END = frozenset(" ，,、：:；;。.…·-—“‘《〈（(【[「『")
@@ -15,11 +16,10 @@ _LONGEST_CLAUSE = 40  # characters
 class CutGuard:
     """If the article has the prefix, a cut opens with it. Any other prefix is a label, put before a whole headline."""
 
-    def __init__(
-        self, passage: Passage, prefix_ids: Sequence[int], max_chars: int | None, max_tokens: int, truncated: bool
-    ) -> None:
+    def __init__(self, passage: Passage, prefix_ids: Sequence[int], order: Order, truncated: bool) -> None:
         self.passage, self.cut_rules, self._prefix_ids = passage, CutRules(passage), list(prefix_ids)
-        self._prefix, self._max_chars, self._max_tokens = passage.vocabulary.spell(prefix_ids), max_chars, max_tokens
+        self._prefix = passage.vocabulary.spell(prefix_ids)
+        self._max_chars, self._max_tokens = order.max_chars, order.max_tokens
         text, last = passage.text, len(passage.text)
         if truncated and last - (opening := self.cut_rules.clause(last)[0]) < min(_LONGEST_CLAUSE, opening):
             last = opening  # the rest of that clause, which was not read, may turn it around

@@ -7,24 +7,15 @@ Shapes: B articles, K beams, S positions, G output_vocab_size.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
-import torch
-from torch import Tensor
+import numpy as np
+from numpy.typing import NDArray
 
-from .decoder_copy import safe_log
-from .encoder import EncoderOutput, occurrences
+from .search_engine import Engine, Group, Job, Order, keep
 from .search_free_guard import DEAD_END, Draft, Guard, candidates_for
 
-if TYPE_CHECKING:
-    from .modeling_bilstm_attn import BiLstmAttnForConditionalGeneration
-
-
-class Settings(NamedTuple):
-    beams: int
-    max_new_tokens: int
-    length_penalty: float
-    max_chars: int | None
+NO_LIMIT = 1_000_000  # characters
 
 
 class _Beam(NamedTuple):
@@ -37,7 +28,7 @@ class _Beam(NamedTuple):
 @dataclass
 class _Article:
     guard: Guard
-    settings: Settings
+    order: Order
     running: list[_Beam]
     finished: list[tuple[float, list[int]]] = field(default_factory=list)
 
@@ -52,11 +43,11 @@ class _Article:
 
     def advance(self, scores: list[float], tokens: list[int], parents: list[int]) -> bool:
         """Take one step, given the continuations best first. False once no running beam can win."""
-        beams, length = self.settings.beams, len(self.running[0].ids) + 1
-        scale = length**self.settings.length_penalty
-        running = []
+        beams, length = self.order.beams, len(self.running[0].ids) + 1
+        scale = length**self.order.length_penalty
+        longest, running = self.order.max_tokens + 2 - len(self.guard.prefix_ids), []
         for rank, beam in enumerate(self._allowed(scores, tokens, parents)):
-            if beam.ids[-1] != self.guard.eos and length < self.settings.max_new_tokens:
+            if beam.ids[-1] != self.guard.eos and length < longest:
                 running.append(beam)
             elif rank < beams:
                 self.finished.append((beam.score / scale, beam.ids))
@@ -67,53 +58,64 @@ class _Article:
         return bool(running) and (len(self.finished) < beams or running[0].score / scale > self.finished[-1][0])
 
 
-def beam_search(
-    model: "BiLstmAttnForConditionalGeneration",
-    encoded: EncoderOutput,
-    guards: Sequence[Guard],
-    settings: Settings,
-    penalties: Tensor | None = None,
-) -> list[list[list[int]]]:
-    """For each article, up to K headlines' ids after the prefix, best first and not yet settled.
+class FreeReading:
+    """One batch of articles, as the free decoder has read them. The prefixes are of one length.
 
-    `penalties` [B, vocab_size] are taken from the tokens' log-probabilities.
+    A step's chances have G + S columns: a token that can only be copied has the column of its first position.
     """
-    beams, device = settings.beams, encoded.input_ids.device
-    everyone = active = [_Article(guard, settings, [_Beam(0.0, [], guard.opening)]) for guard in guards]
-    cache = model.start(encoded, beams, settings.max_chars)
-    ids = torch.tensor([[guard.prefix_ids] * beams for guard in guards], device=device)
-    if ids.shape[-1] > 1:
-        _, cache = model.step(ids[..., :-1], cache)
-    ids = ids[..., -1:]
-    scores = torch.tensor([[0.0] + [-torch.inf] * (beams - 1)] * len(guards), device=device)
 
-    # G + S columns: a token that can only be copied has the column of its first position.
-    size, source_ids = model.decoder.output_vocab_size, encoded.input_ids
-    columns = torch.where(source_ids < size, source_ids, size + occurrences(source_ids)[1])
-    column_ids = torch.cat([torch.arange(size, device=device).expand(len(guards), -1), source_ids], 1)
-    width = column_ids.shape[1]
-    candidates = min(candidates_for(beams), width)
-    discount = None if penalties is None else (-penalties.gather(1, column_ids)).exp()[:, None]
+    def __init__(self, engine: Engine, jobs: Sequence[Job]) -> None:
+        self._engine = engine
+        self._source, self._state, column_ids = engine.run("read_free", *engine.pack(jobs))
+        self.column_ids = engine.numpy(column_ids)  # [B, G + S]
 
-    while True:
-        prediction, cache = model.step(ids, cache)
-        chances = prediction.probabilities(columns, width)  # [B, K, G + S]
-        chances, picks = (chances if discount is None else chances * discount).topk(candidates, sorted=False)
-        totals, order = (scores[..., None] + safe_log(chances)).flatten(1).sort(descending=True)
-        tokens = column_ids.gather(1, picks.flatten(1).gather(1, order))
-        steps = zip(active, totals.tolist(), tokens.tolist(), (order // candidates).tolist(), strict=True)
-        keep = [row for row, (article, *step) in enumerate(steps) if article.advance(*step)]
-        if not keep:
-            return [[ids for _, ids in article.finished] for article in everyone]
-        if len(keep) < len(active):
-            rows = torch.tensor(keep, device=device)
-            active, columns, column_ids = [active[row] for row in keep], columns[rows], column_ids[rows]
-            discount = None if discount is None else discount[rows]
-            cache.keep_articles(rows)
+    def _begin(self, max_chars: int | None) -> tuple[Group, NDArray[np.int64]]:
+        return self._state, np.full((len(self.column_ids), 1), max_chars or NO_LIMIT)
 
-        idle = _Beam(-torch.inf, [model.config.pad_token_id], Draft())
-        full = [article.running + [idle] * (beams - len(article.running)) for article in active]
-        scores = torch.tensor([[beam.score for beam in row] for row in full], device=device)
-        ids = torch.tensor([[beam.ids[-1:] for beam in row] for row in full], device=device)
-        parents = [i * beams + beam.parent for i, row in enumerate(full) for beam in row]
-        cache.reorder_cache(torch.tensor(parents, device=device))
+    def _feed(self, state: Group, room: Any, ids: NDArray[np.int64]) -> Iterator[tuple[Any, Group, Any]]:
+        """The chances, state and room after each step of `ids` [B, K, T]."""
+        parents, scores = np.zeros(ids.shape[:2], np.int64), np.zeros(ids.shape[:2], np.float32)
+        discount = np.ones(self.column_ids.shape, np.float32)
+        for step in range(ids.shape[2]):
+            moves = np.stack([parents, ids[..., step]], -1)
+            *_, chances, state, room = self._engine.run(
+                "step_free", self._source, state, room, moves, scores, discount, 1
+            )
+            parents = np.broadcast_to(np.arange(ids.shape[1]), ids.shape[:2])
+            yield chances, state, room
+
+    def replay(self, ids: NDArray[np.int64], max_chars: int | None) -> Iterator[NDArray[np.float32]]:
+        """The chances [B, K, G + S] of what follows each step of `ids` [B, K, T]."""
+        return (self._engine.numpy(chances) for chances, _, _ in self._feed(*self._begin(max_chars), ids))
+
+    def search(
+        self, guards: Sequence[Guard], order: Order, penalties: NDArray[np.float32] | None = None
+    ) -> list[list[list[int]]]:
+        """For each article, up to K headlines' ids after the prefix, best first and not yet settled.
+
+        `penalties` [B, G + S] are taken from the tokens' log-probabilities.
+        """
+        everyone = active = [_Article(guard, order, [_Beam(0.0, [], guard.opening)]) for guard in guards]
+        source, (state, room) = self._source, self._begin(order.max_chars)
+        for _, *fed in self._feed(state, room, np.array([[guard.prefix_ids[:-1]] for guard in guards], np.int64)):
+            state, room = fed
+        discount = np.ones(self.column_ids.shape, np.float32) if penalties is None else np.exp(-penalties)
+        candidates = min(candidates_for(order.beams), discount.shape[1])
+        while True:
+            inputs = source, state, room, *_moves(active), discount, candidates
+            *results, _, state, room = self._engine.run("step_free", *inputs)
+            steps = zip(active, *(result.tolist() for result in results), strict=True)
+            if not (rows := [row for row, (article, *step) in enumerate(steps) if article.advance(*step)]):
+                return [[ids for _, ids in article.finished] for article in everyone]
+            active, source, state = [active[row] for row in rows], keep(source, rows), keep(state, rows)
+            room, discount = keep((room, discount), rows)
+
+
+def _moves(active: Sequence[_Article]) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+    """Each beam's parent and last token, [B, K, 2], and its score."""
+    most = max(len(article.running) for article in active)
+    moves, scores = np.zeros((len(active), most, 2), np.int64), np.full((len(active), most), -np.inf, np.float32)
+    for row, article in enumerate(active):
+        for rank, beam in enumerate(article.running):
+            moves[row, rank], scores[row, rank] = (beam.parent, (beam.ids or article.guard.prefix_ids)[-1]), beam.score
+    return moves, scores

@@ -1,18 +1,16 @@
 """From a search's results to finished headlines: where each should end, and which is best."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-import torch
-from torch import Tensor
+import numpy as np
+from numpy.typing import NDArray
 
-from .encoder import EncoderOutput
+from .search_engine import padded
+from .search_free import FreeReading
 from .search_free_guard import Guard
 
-if TYPE_CHECKING:
-    from .modeling_bilstm_attn import BiLstmAttnForConditionalGeneration as Model
-
-_CLAUSE_ENDS = [mark.encode() for mark in " ，,；！!？?"]
+_CLAUSE_ENDS = {mark.encode() for mark in " ，,；！!？?"}
 _COMPLETENESS_POWER = 0.3
 
 
@@ -21,22 +19,27 @@ class Candidate(NamedTuple):
     completeness: float = 1.0
 
 
+def with_prefixes(guards: Sequence[Guard], found: Sequence[Sequence[list[int]]]) -> NDArray[np.int64]:
+    """[B, K, T], from the start token on, and padded with zeros."""
+    most = max(map(len, found))
+    rows = [
+        guard.prefix_ids + ids
+        for guard, some in zip(guards, found, strict=True)
+        for ids in [*some, *[[]] * (most - len(some))]
+    ]
+    return padded(rows).reshape(len(guards), most, -1)
+
+
 def _chances_of_stopping(
-    model: "Model", encoded: EncoderOutput, guards: Sequence[Guard], found: list[list[list[int]]]
+    reading: FreeReading, guards: Sequence[Guard], found: list[list[list[int]]]
 ) -> list[list[list[float]]]:
     """For each article, headline and length in tokens: the chance that a clause ends there, given no limit."""
-    config, start = model.config, len(guards[0].prefix_ids)
-    most, longest = max(map(len, found)), max(len(ids) for some in found for ids in some)
-    ids = torch.full((len(found), most, start + longest), config.pad_token_id)
-    for row, (guard, some) in enumerate(zip(guards, found, strict=True)):
-        for rank, headline in enumerate(some):
-            ids[row, rank, : start + len(headline)] = torch.tensor(guard.prefix_ids + headline)
-    prediction, _ = model.step(ids.to(model.device), model.start(encoded, most))
-    stops = torch.zeros(config.vocab_size, device=model.device)
-    stops[[config.eos_token_id, *(i for i, text in enumerate(guards[0].spellings) if text in _CLAUSE_ENDS)]] = 1
-    write, copy = prediction.write_and_copy()
-    chances: Tensor = write @ stops[: write.shape[-1]] + (copy * stops[encoded.input_ids][:, None]).sum(-1)
-    return chances.view(ids.shape)[..., start - 1 :].tolist()
+    spellings = guards[0].spellings
+    marks = [guards[0].eos, *(token for token, text in enumerate(spellings) if text in _CLAUSE_ENDS)]
+    stops = np.isin(reading.column_ids, marks)[..., None].astype(np.float32)
+    steps = [chances @ stops for chances in reading.replay(with_prefixes(guards, found), None)]
+    chances: list[list[list[float]]] = np.concatenate(steps[len(guards[0].prefix_ids) - 1 :], -1).tolist()
+    return chances
 
 
 def _complete_part(guard: Guard, ids: list[int], chances: list[float]) -> Candidate:
@@ -50,19 +53,18 @@ def _complete_part(guard: Guard, ids: list[int], chances: list[float]) -> Candid
 
 
 def finish(
-    model: "Model",
-    encoded: EncoderOutput | None,
+    reading: FreeReading | None,
     guards: Sequence[Guard],
     found: list[list[list[int]]],
     at_least: int = 0,
 ) -> list[list[Candidate]]:
-    """Make each headline end properly. Pass `encoded` if they were written to a character limit."""
+    """Make each headline end properly. Pass the `reading` if they were written to a character limit."""
     found = [
         [guard.own or guard.settle(ids, at_least) for ids in some] for guard, some in zip(guards, found, strict=True)
     ]
-    if encoded is None:
+    if reading is None:
         return [[Candidate(ids) for ids in some] for some in found]
-    chances = _chances_of_stopping(model, encoded, guards, found)
+    chances = _chances_of_stopping(reading, guards, found)
     return [
         [Candidate(ids) if guard.own else _complete_part(guard, ids, row) for ids, row in zip(some, rows, strict=False)]
         for guard, some, rows in zip(guards, found, chances, strict=True)

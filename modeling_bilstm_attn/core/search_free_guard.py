@@ -4,12 +4,10 @@ import codecs
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import torch
-from torch import Tensor
-from transformers import LogitsProcessor
-
-from .rules_figures import LONGEST_TAIL, figure_spans
 from .rules import PAUSES, Rules
+from .rules_figures import LONGEST_TAIL, figure_spans
+from .search_briefs import own_headline
+from .search_engine import Job, Order, Traits
 
 DEAD_END = -1e4  # the score for stopping where no token is allowed
 
@@ -108,25 +106,10 @@ def candidates_for(beams: int) -> int:
     return max(16, 2 * beams)
 
 
-class GuardProcessor(LogitsProcessor):
-    """For transformers' own loops: leaves only those of the likeliest tokens that the guard allows."""
+def make_guards(jobs: Sequence[Job], order: Order, traits: Traits) -> list[Guard]:
+    def make(job: Job) -> Guard:
+        opening, truncated = [traits.start, *job.prefix], len(job.article) >= traits.window
+        own = own_headline(job, order, traits)
+        return Guard(traits.vocabulary.spellings, job.article, opening, traits.eos, order.max_chars, truncated, own)
 
-    def __init__(self, guards: Sequence[Guard], candidates: int) -> None:
-        self._guards, self._candidates = guards, candidates
-
-    def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:
-        best, tokens = scores.topk(min(self._candidates, scores.shape[-1]))
-        possible = best.isfinite().sum(-1).tolist()
-        allowed = torch.full_like(scores, -torch.inf)
-        for row, (ids, choices) in enumerate(zip(input_ids.tolist(), tokens.tolist(), strict=True)):
-            guard = self._guards[row * len(self._guards) // len(scores)]
-            draft, choices = guard.spell(ids), choices[: possible[row]]
-            if guard.own:
-                choices = guard.own[len(ids) - len(guard.prefix_ids) :][:1]
-            elif len(choices) > 1:  # a lone choice was forced by the caller
-                choices = [token for token in choices if guard.extend(draft, token)]
-            if choices:
-                allowed[row, choices] = 0 if guard.own else scores[row, choices]
-            else:
-                allowed[row, guard.eos] = DEAD_END
-        return allowed
+    return list(map(make, jobs))

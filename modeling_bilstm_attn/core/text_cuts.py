@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from .rules_figures import figure_spans
-from .tokenization_bilstm_attn import cut as cut_words
+from .text_words import Vocabulary
+from .text_words import cut as cut_words
 
 JOINS = ("", "：", "，")
 GLUE, COLON, COMMA = range(3)
 MOST_STRETCHES = 5
 LONGEST_STRETCH = 40  # tokens
+SENTENCE_ENDS = "。！？；!?;"
+CLAUSE_ENDS = SENTENCE_ENDS + "，：,"
 
 _PAUSES = " ，,：:；;。！!？?|｜"
 _MOST_PLACES = 12
@@ -25,34 +28,6 @@ class Stretch(NamedTuple):
 
 
 Cut = tuple[Stretch, ...]
-
-
-class Vocabulary:
-    """What a model's tokens spell."""
-
-    def __init__(self, spellings: Sequence[bytes]) -> None:
-        self.spellings = spellings
-        self.widths = [
-            len(one.decode(errors="ignore")) or int(one >= b"\xc0") for one in spellings
-        ]  # characters opened
-
-    @cached_property
-    def _ids(self) -> dict[bytes, int]:
-        return {spelling: token for token, spelling in reversed(list(enumerate(self.spellings)))}
-
-    def ids_of(self, marks: str) -> list[int]:
-        """A token for each character, or else its bytes."""
-        parts = ([data] if data in self._ids else [bytes([byte]) for byte in data] for data in map(str.encode, marks))
-        return [self._ids[part] for some in parts for part in some]
-
-    def spell(self, ids: Sequence[int]) -> str:
-        return b"".join([self.spellings[token] for token in ids]).decode(errors="replace")
-
-
-@lru_cache(4)
-def vocabulary_of(table: bytes, width: int) -> Vocabulary:
-    """From the spellings end to end, each filled to `width` with zeros."""
-    return Vocabulary([table[start : start + width].rstrip(b"\0") for start in range(0, len(table), width)])
 
 
 class Passage:
@@ -75,6 +50,10 @@ class Passage:
         # The later bytes of a character have the next one's offset, so the last token with an offset starts there.
         spelt = len(self.ids) - (bool(self.ids) and not self.vocabulary.spellings[self.ids[-1]])  # not the end token
         return {offset: token for token, offset in enumerate(self.offsets[: spelt + 1]) if offset in between}
+
+    @property
+    def most_clauses(self) -> int:
+        return 1 + sum(map(self.text.count, CLAUSE_ENDS))
 
     def span(self, stretch: Stretch) -> tuple[int, int]:
         return self.offsets[stretch.start], self.offsets[stretch.end]
@@ -108,7 +87,7 @@ def _longest_match(title: str, start: int, passage: Passage) -> _Match | None:
         piece = title[start : start + length]
         if piece[-1] in "，,：:；;。 ":
             continue
-        places, place = [], text.find(piece)
+        places, place = list[int](), text.find(piece)
         while place >= 0 and len(places) < _MOST_PLACES:
             if place in edges and edges[place] < edges.get(place + length, 0) <= edges[place] + LONGEST_STRETCH:
                 places.append(place)

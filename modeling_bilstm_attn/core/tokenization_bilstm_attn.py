@@ -1,83 +1,29 @@
 """jieba words over `tokenizers`, falling back to characters and then to bytes."""
 
 import re
-import string
-from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextvars import ContextVar
 from functools import cached_property
 from itertools import accumulate, chain
+from threading import RLock
 from typing import Any, Self
 
 import numpy as np
-import rjieba
 from tokenizers import Tokenizer, decoders, models, processors
 from transformers import BatchEncoding, TokenizersBackend
 from transformers.tokenization_utils_base import PaddingStrategy, TruncationStrategy
 
+from .text_articles import Intake
 from .text_cleaning import clean, clean_positions
-from .configuration_bilstm_attn import MAX_TOKEN_BYTES
+from .text_words import BOS, BYTES, EOS, PAD, SEGMENTER, Vocabulary, choose_vocabulary, cut, spellings_of
 
-PAD, BOS, EOS = "<pad>", "<s>", "</s>"
-_BYTES = {f"<0x{byte:02X}>": bytes([byte]) for byte in range(256)}
-_SEGMENTER = "jieba-no-hmm"
-_PAUSE = re.compile("[，。]")
-_MOST_REMEMBERED = 200_000
+# transformers tells of `text_target` by switching the tokenizer, and sets the backend's truncation for each call.
+_is_article = ContextVar("is_article", default=True)
+_backend_lock = RLock()
 _BACKEND_OPTIONS = (
     *("return_offsets_mapping", "return_overflowing_tokens", "return_special_tokens_mask"),
     *("return_token_type_ids", "return_length", "pad_to_multiple_of"),
 )
-
-
-def cut(text: str, at_most: int | None = None) -> list[str]:
-    """The words of `text`, as `jieba.lcut(text, HMM=False)` gives them."""
-    if at_most and (pause := _PAUSE.search(text, 2 * at_most)):
-        # No word spans a pause, so the rest need not be read.
-        words: list[str] = rjieba.cut(text[: pause.end()], False)
-        if len(words) >= at_most:
-            return words[:at_most]
-    words = rjieba.cut(text, False)
-    return words[:at_most]
-
-
-def choose_vocabulary(articles: Iterable[str], titles: Iterable[str], size: int) -> list[str]:
-    """Commonest in titles first, because the model's softmax covers only the first ids."""
-    in_articles, in_titles, characters = Counter[str](), Counter[str](), Counter[str]()
-    for texts, counts in ((articles, in_articles), (titles, in_titles)):
-        for text in texts:
-            counts.update(cut(clean(text, is_article=counts is in_articles)))
-    weights = in_articles + Counter({word: 20 * n for word, n in in_titles.items()})
-    for word, n in weights.items():
-        for character in word:
-            characters[character] += n
-
-    room = size - 3 - len(_BYTES)
-    chosen = dict.fromkeys(string.ascii_letters + string.digits + string.punctuation + " ")
-    if room < len(chosen):
-        raise ValueError(f"vocab_size must be at least {size - room + len(chosen)}")
-    common = [c for c, n in characters.most_common() if n > 1 and c not in chosen]
-    chosen |= dict.fromkeys(common[: (room - len(chosen)) * 2 // 3])
-    # A word that is rare in the corpus is learnt better from its characters.
-    words = [w for w, n in weights.most_common() if n >= 50 and len(w) > 1 and len(w.encode()) <= MAX_TOKEN_BYTES]
-    chosen |= dict.fromkeys(words[: room - len(chosen)])
-
-    uses = Counter[str]()
-    for word, n in in_titles.items():
-        for token in [word] if word in chosen else word:
-            uses[token] += n
-    return [PAD, BOS, EOS, *sorted(chosen, key=lambda token: (-uses[token], -weights[token])), *_BYTES]
-
-
-class _WordIds(dict[str, list[int]]):
-    """The backend takes ten times as long over a word as a dictionary does."""
-
-    def __init__(self, model: Any) -> None:
-        self._model = model
-
-    def __missing__(self, word: str) -> list[int]:
-        ids = [token.id for token in self._model.tokenize(word)]
-        if len(self) < _MOST_REMEMBERED and len(word) <= MAX_TOKEN_BYTES:
-            self[word] = ids
-        return ids
 
 
 class BiLstmAttnTokenizer(TokenizersBackend):
@@ -87,10 +33,9 @@ class BiLstmAttnTokenizer(TokenizersBackend):
     """
 
     model_input_names = ["input_ids", "attention_mask"]  # noqa: RUF012
-    _is_article = True
 
-    def __init__(self, segmenter: str = _SEGMENTER, **kwargs: Any) -> None:
-        if segmenter != _SEGMENTER:
+    def __init__(self, segmenter: str = SEGMENTER, **kwargs: Any) -> None:
+        if segmenter != SEGMENTER:
             raise ValueError(f"this tokenizer was saved with the segmenter {segmenter!r}; upgrade bilstm-attn")
         super().__init__(segmenter=segmenter, **kwargs)
 
@@ -118,17 +63,23 @@ class BiLstmAttnTokenizer(TokenizersBackend):
     def from_spellings(cls, spellings: Sequence[bytes], model_max_length: int) -> Self:
         """The tokenizer that `train` made, given its `spellings()`."""
         return cls.from_tokens(
-            [PAD, BOS, EOS, *map(bytes.decode, spellings[3 : -len(_BYTES)]), *_BYTES], model_max_length
+            [PAD, BOS, EOS, *map(bytes.decode, spellings[3 : -len(BYTES)]), *BYTES], model_max_length
         )
 
     def spellings(self) -> list[bytes]:
         """The UTF-8 bytes that each id stands for; none for a special token."""
-        known = _BYTES | dict.fromkeys(self.all_special_tokens, b"")
-        return [known.get(token, token.encode()) for token in self.convert_ids_to_tokens(list(range(len(self))))]
+        return spellings_of(self.convert_ids_to_tokens(list(range(len(self)))), self.all_special_tokens)
 
     @cached_property
-    def _word_ids(self) -> _WordIds:
-        return _WordIds(self.backend_tokenizer.model)
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.spellings())
+
+    @cached_property
+    def intake(self) -> Intake:
+        return Intake(self._vocabulary, self.model_max_length)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("_vocabulary", "intake")}
 
     def _cut_around_added(self, text: str, at_most: int | None) -> list[str]:
         added = sorted((str(token) for token in self.added_tokens_decoder.values()), key=len, reverse=True)
@@ -136,10 +87,10 @@ class BiLstmAttnTokenizer(TokenizersBackend):
         return [word for i, part in enumerate(parts) for word in ([part] if i % 2 else cut(part, at_most))]
 
     def _look_up(self, words: list[list[str]], limit: int | None, options: dict[str, Any]) -> dict[str, Any]:
-        """The backend's result for the usual options."""
+        """The backend's result for the usual options, in a tenth of its time."""
         end = [self.eos_token_id] * options.get("add_special_tokens", True)
-        keep, find = limit and limit - len(end), self._word_ids.__getitem__
-        rows = [list(chain.from_iterable(map(find, some)))[:keep] + end for some in words]
+        keep = limit and limit - len(end)
+        rows = [self._vocabulary.ids_of_words(some)[:keep] + end for some in words]
         if options.get("padding_strategy") != PaddingStrategy.LONGEST:
             return {"input_ids": rows, "attention_mask": [[1] * len(row) for row in rows]}
         lengths = np.array([len(row) for row in rows])
@@ -157,16 +108,17 @@ class BiLstmAttnTokenizer(TokenizersBackend):
         return list(self.convert_ids_to_tokens(ids))
 
     def _switch_to_input_mode(self) -> None:
-        self._is_article = True
+        _is_article.set(True)
 
     def _switch_to_target_mode(self) -> None:
-        self._is_article = False
+        _is_article.set(False)
 
     def _encode_plus(self, text: Any, text_pair: Any = None, **kwargs: Any) -> BatchEncoding:  # type: ignore[override]
         if text_pair is not None:
             raise ValueError("text pairs are not supported; pass headlines as text_target")
         if kwargs.get("is_split_into_words"):
-            return super()._encode_plus(text, **kwargs)
+            with _backend_lock:
+                return super()._encode_plus(text, **kwargs)
         texts = [text] if isinstance(text, str) else list(text)
         if not texts or not all(isinstance(one, str) for one in texts):
             raise ValueError("text must be a string or a list of one or more strings")
@@ -174,7 +126,7 @@ class BiLstmAttnTokenizer(TokenizersBackend):
         truncates = kwargs.get("truncation_strategy") not in (None, TruncationStrategy.DO_NOT_TRUNCATE)
         drops_the_end = truncates and self.truncation_side == "right" and not kwargs.get("return_overflowing_tokens")
         limit, has_added = kwargs.get("max_length") if drops_the_end else None, len(self) > self.vocab_size
-        words = [(self._cut_around_added if has_added else cut)(clean(one, self._is_article), limit) for one in texts]
+        words = [(self._cut_around_added if has_added else cut)(clean(one, _is_article.get()), limit) for one in texts]
         tensor_type = kwargs.get("return_tensors")
         if (
             has_added
@@ -184,7 +136,8 @@ class BiLstmAttnTokenizer(TokenizersBackend):
             or kwargs.get("return_attention_mask") is False
         ):
             kwargs.update(is_split_into_words=True, return_tensors=None)
-            batch = super()._encode_plus(words, **kwargs)
+            with _backend_lock:
+                batch = super()._encode_plus(words, **kwargs)
             data = dict(batch)
         else:
             data = self._look_up(words, limit, kwargs)
@@ -200,7 +153,7 @@ class BiLstmAttnTokenizer(TokenizersBackend):
         return BatchEncoding(data, tensor_type=tensor_type)
 
     def _offsets(self, text: str, words: list[str], encoding: Any) -> list[tuple[int, int]]:
-        positions = clean_positions(text, self._is_article)
+        positions = clean_positions(text, _is_article.get())
         starts = [0, *accumulate(map(len, words))]
         return [
             (0, 0) if word is None else (positions[starts[word] + a], positions[starts[word] + b - 1] + 1)

@@ -3,12 +3,11 @@
 from typing import Any
 
 import datasets
-import numpy as np
 
 import evaluate
-from modeling_bilstm_attn.evaluation.rouge import KINDS, rouge_scores  # absolute: evaluate.load copies this file
 
-_RESAMPLES = 1000
+# Absolute, because evaluate.load copies this file.
+from modeling_bilstm_attn.evaluation.rouge import intervals, mean_scores, rouge_scores
 
 
 class ChineseRouge(evaluate.Metric):
@@ -30,9 +29,4 @@ class ChineseRouge(evaluate.Metric):
         self, predictions: list[str], references: list[str], unit: str = "char", interval: bool = False
     ) -> dict[str, Any]:
         scores = rouge_scores(predictions, references, unit)
-        result: dict[str, Any] = dict(zip(KINDS, scores.mean(0).tolist(), strict=True), unit=unit)
-        if interval:
-            rng = np.random.default_rng(0)
-            means = [scores[rng.integers(len(scores), size=len(scores))].mean(0) for _ in range(_RESAMPLES)]
-            result["interval"] = dict(zip(KINDS, np.percentile(means, [2.5, 97.5], axis=0).T.tolist(), strict=True))
-        return result
+        return mean_scores(scores) | {"unit": unit} | ({"interval": intervals(scores)} if interval else {})

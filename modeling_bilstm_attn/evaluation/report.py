@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.text_cleaning import clean
 from ..core.rules import FAULTS, Rules
+from ..core.text_cleaning import clean
 from ..views.pages import write_page
-from .chinese_rouge import ChineseRouge
-from .rouge import KINDS, rouge_scores
+from .rouge import KINDS, intervals, mean_scores, rouge_scores
 from .tables import as_table
+
+Scores = NDArray[np.float64]
 
 LEAD_CHARACTERS = 40
 
@@ -28,37 +29,41 @@ def _count_faults(headlines: Sequence[str], articles: Sequence[Rules]) -> dict[s
     return {fault: counts[fault] for fault in FAULTS}
 
 
-def _by_length(scores: NDArray[np.float64], articles: Sequence[Rules]) -> list[dict[str, Any]]:
+def _by_length(scores: Scores, articles: Sequence[Rules]) -> list[dict[str, Any]]:
     groups = np.searchsorted(_LENGTHS, [len(one.article) for one in articles], "right") - 1
     names = [*(f"{low}-{high - 1}" for low, high in pairwise(_LENGTHS)), f"{_LENGTHS[-1]}+"]
     return [
-        {"characters": name, "articles": len(some)} | dict(zip(KINDS, some.mean(0).tolist(), strict=True))
+        {"characters": name, "articles": len(some)} | mean_scores(some)
         for index, name in enumerate(names)
         if len(some := scores[groups == index])
     ]
 
 
 def write_report_page(
-    path: Path, report: dict[str, Any], headlines: Sequence[str], titles: Sequence[str], articles: Sequence[str]
+    path: Path,
+    report: dict[str, Any],
+    scores: Scores,
+    headlines: Sequence[str],
+    titles: Sequence[str],
+    articles: Sequence[str],
 ) -> None:
-    scores = rouge_scores(headlines, titles, report["unit"])[:, -1]
-    ranked = sorted(zip(scores, headlines, titles, articles, strict=True), key=lambda row: -row[0])
+    ranked = sorted(zip(scores[:, -1], headlines, titles, articles, strict=True), key=lambda row: -row[0])
     count = min(_EXTREMES, (len(ranked) + 1) // 2)
     extremes = {"The best": ranked[:count], "The worst": ranked[::-1][:count]}
     write_page(path, "report.html", report=report, kinds=KINDS, extremes=extremes)
 
 
 def build_report(
-    headlines: Sequence[str], titles: Sequence[str], articles: Sequence[str], unit: str = "char"
+    scores: Scores, headlines: Sequence[str], titles: Sequence[str], articles: Sequence[str], unit: str = "char"
 ) -> dict[str, Any]:
+    """`scores` are the headlines' `rouge_scores`."""
     rules = [Rules(clean(article)) for article in articles]
-    metric = ChineseRouge()
-    report: dict[str, Any] = metric.compute(predictions=headlines, references=titles, unit=unit, interval=True)
-    lead = metric.compute(predictions=[one.article[:LEAD_CHARACTERS] for one in rules], references=titles, unit=unit)
-    return report | {
+    return mean_scores(scores) | {
+        "unit": unit,
+        "interval": intervals(scores),
         "articles": len(articles),
-        "lead": {kind: lead[kind] for kind in KINDS},
-        "by_length": _by_length(rouge_scores(headlines, titles, unit), rules),
+        "lead": mean_scores(rouge_scores([one.article[:LEAD_CHARACTERS] for one in rules], titles, unit)),
+        "by_length": _by_length(scores, rules),
         "faults": _count_faults(headlines, rules),
         "editors_faults": _count_faults(titles, rules),
     }

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz.distance import LCSseq
 
-from ..core.tokenization_bilstm_attn import cut
+from ..core.text_words import cut
 
+_RESAMPLES = 1000
 KINDS = ("rouge1", "rouge2", "rougeL")
 UNITS: dict[str, Callable[[str], Sequence[str]]] = {
     "char": lambda text: "".join(text.split()),
@@ -35,3 +36,14 @@ def rouge_scores(predictions: Sequence[str], references: Sequence[str], unit: st
         raise ValueError(f"unit must be one of {', '.join(UNITS)}, not {unit!r}")
     split = UNITS[unit]
     return 100 * np.array([_f1(split(a), split(b)) for a, b in zip(predictions, references, strict=True)], np.float64)
+
+
+def mean_scores(scores: NDArray[np.float64]) -> dict[str, float]:
+    return dict(zip(KINDS, scores.mean(0).tolist(), strict=True))
+
+
+def intervals(scores: NDArray[np.float64]) -> dict[str, list[float]]:
+    """Of the means: 95%, by the bootstrap."""
+    rng = np.random.default_rng(0)
+    means = [scores[rng.integers(len(scores), size=len(scores))].mean(0) for _ in range(_RESAMPLES)]
+    return dict(zip(KINDS, np.percentile(means, [2.5, 97.5], axis=0).T.tolist(), strict=True))

@@ -4,15 +4,17 @@ import shutil
 import tempfile
 from importlib.metadata import requires, version
 from pathlib import Path
+from typing import Any
 
-from huggingface_hub import CommitOperationAdd, HfApi, errors, get_token
+from huggingface_hub import HfApi, errors, get_token
 
 import datasets_scripts
 
-from ..extras import require
-from ..predictors.headlines import HeadlineWriter
-from ..predictors.base import Predictor, hub_errors
 from ..core.card_readme import fetch_readme, read_readme, write_readme
+from ..core.modeling_base import commit_folder
+from ..extras import require
+from ..locations import PACKAGE
+from .errors import hub_errors
 
 _SPACE_APP = """import os
 
@@ -33,15 +35,14 @@ def create_repository(repo: str, public: bool, space: bool = False) -> str:
         return HfApi().create_repo(repo, private=not public, exist_ok=True, **kind).repo_id  # type: ignore[arg-type]
 
 
-def write_space(writer: Predictor, folder: Path) -> None:
+def write_space(writer: Any, folder: Path) -> None:
     """The demo with its code, which is on no package index, and with this model as the bundled one."""
-    if not isinstance(writer, HeadlineWriter):
+    if writer.task != "headlines":
         raise ValueError("the demo is for headline models")
     require("gradio", extra="demo")
-    package = Path(__file__).parent
-    for source in (package, Path(datasets_scripts.__file__).parent):
+    for source in (PACKAGE, Path(datasets_scripts.__file__).parent):
         shutil.copytree(source, folder / source.name, ignore=shutil.ignore_patterns("__pycache__", "pretrained", ".*"))
-    writer.save_pretrained(folder / package.name / "pretrained")
+    writer.save_pretrained(folder / PACKAGE.name / "pretrained")
     (folder / "app.py").write_text(_SPACE_APP)
     needs = [line for line in requires("bilstm-attn") or [] if "extra ==" not in line]
     (folder / "requirements.txt").write_text("\n".join(needs) + "\n")
@@ -53,8 +54,8 @@ def _write_space_card(folder: str) -> None:
     write_readme(folder, _SPACE_DEFAULTS | theirs | {"sdk": "gradio", "sdk_version": version("gradio")}, text)
 
 
-def push(predictor: Predictor, repo: str, public: bool = False, space: bool = False) -> str:
-    """Upload in one commit, so that the repository is never half a model. Returns the commit's address."""
+def push(predictor: Any, repo: str, public: bool = False, space: bool = False) -> str:
+    """Returns the commit's address."""
     with tempfile.TemporaryDirectory() as folder:
         if space:
             write_space(predictor, Path(folder))
@@ -67,8 +68,6 @@ def push(predictor: Predictor, repo: str, public: bool = False, space: bool = Fa
         else:
             predictor.save_pretrained(folder)
             predictor.model.write_card(folder, repo)
-        files = [path for path in sorted(Path(folder).rglob("*")) if path.is_file()]
-        additions = [CommitOperationAdd(path.relative_to(folder).as_posix(), path) for path in files]
         with hub_errors(repo):
-            commit = HfApi().create_commit(repo, additions, commit_message=f"Upload the {kind}", repo_type=kind)
-    return commit.commit_url
+            commit = commit_folder(HfApi(), folder, repo, f"Upload the {kind}", repo_type=kind)
+    return str(commit.commit_url)

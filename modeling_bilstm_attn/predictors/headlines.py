@@ -1,58 +1,107 @@
 """Articles in, headlines out, with what editors ask for: suggestions, a length limit, an opening."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import shutil
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
-import torch
-from torch import Tensor
-
-from ..core.batching import in_batches
-from ..core.text_cleaning import clean, restore
-from ..core.generation import check_style
-from ..core.text_language import language_fault, main_script
+from ..core import search_headlines
+from ..core.search_engine import Engine, Job, Order
+from ..core.search_headlines import MAX_SUGGESTIONS, SETTINGS, make_order
+from ..core.search_suggestions import Suggestion
+from ..core.text_articles import Intake, as_given
+from ..hub.pulling import GRAPHS, find_model
+from ..locations import DEFAULT_MODEL
+from ..runtime.engine import OnnxEngine, open_engine
 from .base import TextPredictor
-from ..core.modeling_bilstm_attn import BiLstmAttnForConditionalGeneration
-from ..core.search_suggestions import Suggestion, suggest_cuts, suggest_freely
-from ..core.tokenization_bilstm_attn import BiLstmAttnTokenizer
-
-MAX_SUGGESTIONS = 20
-MAX_ARTICLE_CHARS = 2_000_000
 
 
-def _as_given(headline: str, article: str, prefix: str) -> str:
-    """In the article's own characters, and the prefix's, where the model read simplified ones."""
-    given, read = prefix.strip(), clean(prefix, is_article=False) if prefix else ""
-    if len(given) == len(read) and headline.startswith(read):
-        return given + restore(headline[len(read) :], article)
-    return restore(headline, article)
-
-
-@dataclass(repr=False)
 class HeadlineWriter(TextPredictor):
-    model: BiLstmAttnForConditionalGeneration
-    tokenizer: BiLstmAttnTokenizer
+    """Runs on ONNX Runtime if its folder has graphs that fit, until `model` or `tokenizer` is used, and then on torch."""
 
     task, unit = "headlines", "article"
-    model_class, tokenizer_class = BiLstmAttnForConditionalGeneration, BiLstmAttnTokenizer
+    _onnx: OnnxEngine | None = None
+    _folder: tuple[Path, str | Path]  # and the name by which it was opened
+
+    def __init__(self, model: Any, tokenizer: Any) -> None:
+        self.model, self.tokenizer = model, tokenizer
+
+    @classmethod
+    def from_pretrained(cls, name: str | Path = DEFAULT_MODEL, revision: str | None = None) -> Self:
+        folder = find_model(name, revision)
+        return cls.on_graphs(folder, name) or cls.load_with_torch(folder, name)
+
+    @classmethod
+    def on_graphs(cls, folder: Path, name: str | Path) -> Self | None:
+        if not (engine := open_engine(folder)):
+            return None
+        writer = cls.__new__(cls)
+        writer._onnx, writer._folder = engine, (folder.absolute(), name)
+        return writer
+
+    @cached_property
+    def on_torch(self) -> "HeadlineWriter":
+        """The same model on torch. Using it leaves this writer on ONNX Runtime."""
+        return self.load_with_torch(*self._folder) if self._onnx else self
+
+    @cached_property
+    def model(self) -> Any:  # type: ignore[override]
+        return self.on_torch.model
+
+    @cached_property
+    def tokenizer(self) -> Any:  # type: ignore[override]
+        return self.on_torch.tokenizer
+
+    @property
+    def _graphs(self) -> OnnxEngine | None:
+        """Whoever holds the model or the tokenizer may change it, and the graphs would not follow."""
+        return None if vars(self).keys() & {"model", "tokenizer"} else self._onnx
+
+    @property
+    def runs_on_torch(self) -> bool:
+        return not self._graphs
 
     def _belong_together(self) -> bool:
         pairs = zip(self.model.get_spellings(), self.tokenizer.spellings(), strict=False)
         return super()._belong_together() and all(not ours or ours == theirs.rstrip(b"\0") for ours, theirs in pairs)
 
-    @cached_property
-    def _script(self) -> str:
-        commonest = range(3, min(len(self.tokenizer), 67))  # in the titles that it learnt from
-        return main_script(self.tokenizer.decode(list(commonest), skip_special_tokens=True))  # type: ignore[arg-type]
+    def save_pretrained(self, folder: str | Path) -> None:
+        """With the exported graphs, if it is running on its folder's own."""
+        if not (graphs := self._graphs):
+            return super().save_pretrained(folder)
+        self.on_torch.save_pretrained(folder)
+        if graphs.folder == self._folder[0] / GRAPHS != Path(folder, GRAPHS).absolute():
+            shutil.copytree(graphs.folder, Path(folder, GRAPHS), dirs_exist_ok=True, copy_function=shutil.copyfile)
+
+    @property
+    def _intake(self) -> Intake:
+        if graphs := self._graphs:
+            return graphs.intake
+        intake: Intake = self.tokenizer.intake
+        return intake
 
     def objection(self, article: str) -> str:
-        if len(article) > MAX_ARTICLE_CHARS:
-            return f"the article is over the limit of {MAX_ARTICLE_CHARS:,} characters"
-        if not any(map(str.isalnum, text := clean(article))):
-            return "the article is empty or missing"
-        fault = language_fault(text[: 2 * self.tokenizer.model_max_length], self._script)
-        return f"the article is {fault}" if fault else ""
+        return self._intake.objection(article)
+
+    def prepare(
+        self, articles: Sequence[str], max_chars: int | None, prefix: str, **settings: Any
+    ) -> tuple[Engine, list[Job], Order]:
+        """What the searches in `core` take."""
+        engine: Engine
+        if graphs := self._graphs:
+            engine, saved, ids = graphs, graphs.settings, graphs.encode(articles)
+        else:
+            from ..core.engine_torch import TorchEngine
+
+            engine, saved = TorchEngine(self.model), self.model.search_settings()
+            ids = self.tokenizer(list(articles), truncation=True)["input_ids"]
+        opening = self._intake.prefix_ids(prefix)
+        return (
+            engine,
+            [Job(one, opening) for one in ids],
+            make_order(engine.traits, saved | settings, [opening], max_chars),
+        )
 
     def write(
         self,
@@ -60,18 +109,25 @@ class HeadlineWriter(TextPredictor):
         max_chars: int | None = None,
         prefix: str = "",
         check: bool = True,
+        style: str | None = None,
         **options: Any,
     ) -> list[str]:
         """One headline for each article, in order. `options` go to `generate()`.
 
         With `check`, an article that has an `objection` is a `ValueError`.
         """
-        headlines, opening = [], self.prefix_ids(prefix)
+        headlines: list[str] = []
         for chunk in self._chunks(articles, check):
-            ids = self.model.generate(**self._encode(chunk), max_chars=max_chars, decoder_input_ids=opening, **options)
-            texts = self.tokenizer.batch_decode(ids, skip_special_tokens=True)
-            each = len(texts) // len(chunk)
-            headlines += [_as_given(text, chunk[index // each], prefix) for index, text in enumerate(texts)]
+            if self._graphs and options.keys() <= {*SETTINGS}:
+                found = search_headlines.write(*self.prepare(chunk, max_chars, prefix, **options), style)
+                headlines += (as_given(*pair, prefix) for pair in zip(found, chunk, strict=True))
+            else:
+                from ..core.generation_text import write_texts
+
+                parts = self.on_torch if self._graphs else self
+                headlines += write_texts(
+                    parts.model, parts.tokenizer, chunk, prefix, max_chars=max_chars, style=style, **options
+                )
         return headlines
 
     def suggest(
@@ -86,28 +142,9 @@ class HeadlineWriter(TextPredictor):
         """For each article, `num` headlines that differ from one another, best first; fewer if it has no more."""
         if not 1 <= num <= MAX_SUGGESTIONS:
             raise ValueError(f"num must be from 1 to {MAX_SUGGESTIONS}")
-        suggest = suggest_cuts if check_style(self.model, style) == "cut" else suggest_freely
-        results, opening = [], self.prefix_ids(prefix)
-
-        def work(_rows: list[int], ids: Tensor, mask: Tensor) -> list[list[Suggestion]]:
-            return suggest(self.model, ids, mask, num, opening, max_chars)
-
+        results = []
         for chunk in self._chunks(articles, check):
-            batch = self._encode(chunk)
-            for article, some in zip(
-                chunk, in_batches(batch.input_ids, batch.attention_mask.bool(), work), strict=True
-            ):
-                results.append([Suggestion(_as_given(text, article, prefix), score) for text, score in some])
+            found = search_headlines.suggest(*self.prepare(chunk, max_chars, prefix), style, num)
+            for article, some in zip(chunk, found, strict=True):
+                results.append([Suggestion(as_given(text, article, prefix), score) for text, score in some])
         return results
-
-    def _encode(self, articles: list[str]) -> Any:
-        return self.tokenizer(articles, padding=True, truncation=True, return_tensors="pt").to(self.model.device)
-
-    def prefix_ids(self, prefix: str) -> Tensor | None:
-        """[1, T], for `decoder_input_ids`."""
-        if not prefix.strip():
-            return None
-        ids = self.tokenizer(text_target=prefix, add_special_tokens=False)["input_ids"]
-        if prefix[-1].isspace():  # cleaning would drop it
-            ids.append(self.tokenizer.convert_tokens_to_ids(" "))
-        return torch.tensor([ids], device=self.model.device)

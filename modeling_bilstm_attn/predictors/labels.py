@@ -3,23 +3,28 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, trainers
-from torch import Tensor
 from transformers import TokenizersBackend
 
-from ..core.batching import CHUNK, Ids, in_batches, padded
-from .base import TextPredictor
+from ..core.batching import SHAPE_STEP, in_batches
 from ..core.modeling_classifier import (
     FIRST_TOKENS,
     NO_ENTITIES,
     BiLstmAttnClassifierConfig,
     BiLstmAttnForSequenceClassification,
 )
+from ..core.search_engine import padded
+from ..core.text_chunks import in_chunks
+from .base import TextPredictor
+
+Ids = NDArray[np.int32]
 
 _WORDS = r"</?e[12]>|\p{Han}|[^\W\p{Han}]+"
 _GLANCE = 48  # characters
@@ -70,7 +75,6 @@ class Classifier(TextPredictor):
     tokenizer: TokenizersBackend
 
     task, unit = "classification", "text"
-    model_class, tokenizer_class = BiLstmAttnForSequenceClassification, TokenizersBackend
 
     @property
     def labels(self) -> list[str]:
@@ -88,10 +92,10 @@ class Classifier(TextPredictor):
         return ""
 
     def _knows_a_word(self, text: str) -> bool:
-        spell = self.tokenizer.backend_tokenizer.id_to_token
+        spell = self._backend.id_to_token
 
         def any_word(ids: Ids) -> bool:
-            return any(index >= len(FIRST_TOKENS) and _is_word(spell(index)) for index in ids.tolist())
+            return any(index >= len(FIRST_TOKENS) and _is_word(spell(index) or "") for index in ids.tolist())
 
         # A glance settles nearly every text, and saves encoding it twice. Its token at the cut may be half a word.
         if self.model.config.truncation_side == "left":
@@ -100,29 +104,34 @@ class Classifier(TextPredictor):
             glance = self.encode([text[:_GLANCE]])[0][:-1]
         return any_word(glance) or any_word(self.encode([text])[0])
 
-    def encode(self, texts: Sequence[str]) -> list[Ids]:
-        """Each text's ids within the window. This is the tokenizer's backend, without its work on offsets."""
-        backend, size = self.tokenizer.backend_tokenizer, self.model.config.max_source_length
+    @cached_property
+    def _backend(self) -> Tokenizer:
+        """A copy, because each call of the tokenizer changes how its own pads and truncates."""
+        backend = Tokenizer.from_str(self.tokenizer.backend_tokenizer.to_str())
+        backend.encode_special_tokens = self.tokenizer.split_special_tokens
         backend.no_padding()
         backend.no_truncation()
+        return backend
+
+    def encode(self, texts: Sequence[str]) -> list[Ids]:
+        """Each text's ids within the window, without the tokenizer's work on offsets."""
+        size = self.model.config.max_source_length
         window = slice(-size, None) if self.model.config.truncation_side == "left" else slice(size)
         return [
             np.array(encoding.ids[window], np.int32)
-            for start in range(0, len(texts), CHUNK)
-            for encoding in backend.encode_batch_fast(texts[start : start + CHUNK])
+            for chunk in in_chunks(texts)
+            for encoding in self._backend.encode_batch_fast(chunk)
         ]
 
     def probabilities(self, encoded: Sequence[Ids]) -> list[list[float]]:
         """Of each label, for each of `encode`'s results."""
 
-        def work(_rows: list[int], ids: Tensor, mask: Tensor) -> list[list[float]]:
-            rows: list[list[float]] = self.model(ids, mask).logits.float().softmax(-1).tolist()
+        def work(batch: list[Ids]) -> list[list[float]]:
+            ids = torch.from_numpy(padded(batch, 0, SHAPE_STEP)).to(self.model.device)
+            rows: list[list[float]] = self.model(ids).logits.float().softmax(-1).tolist()
             return rows
 
-        chunks = (
-            padded(encoded[start : start + CHUNK]).to(self.model.device) for start in range(0, len(encoded), CHUNK)
-        )
-        return [row for ids in chunks for row in in_batches(ids, ids != 0, work)]
+        return in_batches(encoded, [*map(len, encoded)], self.model.device, work)
 
     def predict(self, texts: Iterable[str], check: bool = True) -> list[Choice]:
         """The likeliest label of each text. With `check`, a text that has an `objection` is a `ValueError`."""

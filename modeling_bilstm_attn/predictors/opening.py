@@ -1,18 +1,23 @@
 """Opens a model of any task."""
 
+from collections.abc import Callable
 from pathlib import Path
 
-from .labels import Classifier
-from .series import Forecaster
+from ..hub.pulling import find_model, model_type
+from ..tasks import TASKS, load
+from .base import Predictor
 from .headlines import HeadlineWriter
-from .base import find_model, model_type
-
-AnyPredictor = HeadlineWriter | Classifier | Forecaster
 
 
-def open_any(name: str | Path, revision: str | None = None) -> AnyPredictor:
+def open_any(
+    name: str | Path, revision: str | None = None, before_torch: Callable[[], None] | None = None
+) -> Predictor:
+    """`before_torch` is called first if the model needs torch."""
     folder = find_model(name, revision)
-    for kind in (Classifier, Forecaster):
-        if kind.model_class.config_class.model_type == model_type(folder):
-            return kind.from_folder(folder, name)
-    return HeadlineWriter.from_folder(folder, name)
+    task = next((task for task in TASKS.values() if task.model_type == model_type(folder)), TASKS["headlines"])
+    if task is TASKS["headlines"] and (writer := HeadlineWriter.on_graphs(folder, name)):
+        return writer
+    if before_torch:
+        before_torch()
+    predictor: Predictor = load(task.predictor).load_with_torch(folder, name)
+    return predictor

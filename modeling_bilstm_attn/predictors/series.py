@@ -13,8 +13,8 @@ from torch import Tensor
 
 from datasets_scripts.rows import DEFAULT_OPTIONS, ReadOptions, listed
 
-from .base import Predictor
 from ..core.modeling_forecaster import BiLstmAttnForecasterConfig, BiLstmAttnForPrediction
+from .base import Predictor
 
 if TYPE_CHECKING:
     from datasets_scripts.series import Series
@@ -78,7 +78,7 @@ class Windows:
 class Forecaster(Predictor):
     model: BiLstmAttnForPrediction
 
-    task, model_class = "forecasting", BiLstmAttnForPrediction
+    task = "forecasting"
 
     @property
     def target(self) -> str:
@@ -94,8 +94,8 @@ class Forecaster(Predictor):
     def _apply(self, forecast: Callable[[Tensor], Tensor], windows: Windows, origins: Rows) -> NDArray[np.float64]:
         config = self.model.config
         parts = np.array_split(origins, len(origins) * config.steps_read * windows.table.shape[1] // _BATCH_VALUES + 1)
-        results = [forecast(windows.past(part).to(self.model.device)) for part in parts if len(part)]
-        return torch.cat([torch.zeros(0, config.horizon, device=self.model.device), *results]).double().cpu().numpy()
+        results = [forecast(windows.past(part).float().to(self.model.device)).cpu() for part in parts if len(part)]
+        return torch.cat([torch.zeros(0, config.horizon), *results]).double().numpy()  # MPS has no float64
 
     def forecast_from(self, windows: Windows, origins: Rows) -> NDArray[np.float64]:
         """[origins, horizon]."""

@@ -8,29 +8,14 @@ from tqdm import tqdm
 
 from datasets_scripts.rows import Row
 
-from ..core.batching import CHUNK
-from .base import TextPredictor
+from ..core.text_chunks import CHUNK, in_chunks
 from ..sharing import count, rank, share
+from .base import TextPredictor
 
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 Work = Callable[[Sequence[str]], Sequence[T]]
-
-_CHUNK_CHARS = 8_000_000
-
-
-def _chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    chunk: list[Row] = []
-    size = 0
-    for row in rows:
-        chunk.append(row)
-        size += len(row.article)
-        if len(chunk) == CHUNK * count() or size > _CHUNK_CHARS:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
 
 
 class Stream:
@@ -42,7 +27,7 @@ class Stream:
 
     def map(self, work: Work[T], rows: Iterable[Row]) -> Iterator[tuple[Row, T | None]]:
         with tqdm(unit=f" {self._predictor.unit}s", delay=2, disable=rank() > 0) as bar:
-            for chunk in _chunks(rows):
+            for chunk in in_chunks(rows, CHUNK * count(), lambda row: len(row.article)):
                 faults = [row.fault or self._predictor.objection(row.article) for row in chunk]
                 results = iter(
                     share(work, [row.article for row, fault in zip(chunk, faults, strict=True) if not fault])

@@ -9,7 +9,8 @@ from typing import Any
 
 import gradio as gr
 
-from ..predictors.headlines import MAX_SUGGESTIONS, HeadlineWriter
+from ..core.search_headlines import MAX_SUGGESTIONS
+from ..predictors.headlines import HeadlineWriter
 from ..views.explanation import explain
 from ..views.pages import render
 

@@ -16,7 +16,7 @@ from datasets_scripts.output import replacing
 
 from ..sharing import on_first
 from .folder import CHECKPOINT, UNFINISHED, saving_to
-from .migration import migrate_state, migrate_tensors
+from .migration import migrate_state, migrate_tensors, note_batch_size
 from .recipe import Recipe
 
 NOT_A_NUMBER = "the loss is no longer a number; lower the recipe's learning_rate. The best model so far is kept"
@@ -36,6 +36,7 @@ class Progress:
     replaces_model: bool = False  # the folder held one when the run began, which stays until it ends
     stage: int = 0
     step: int = 0
+    batch_size: int = 0  # of this stage, once it has begun
     earlier_steps: int = 0  # in the stages before
     skipped_steps: int = 0  # of those stages, for want of time
     share: float = 0.0  # of the stage that is done
@@ -77,6 +78,8 @@ def _state(file: Any) -> dict[str, Any]:
         raise ValueError("a later release wrote it")
     state["had_rouge_stage"] = state["format_version"] < _WITH_CUTS and migrate_state(state)
     state["identity"]["recipe"] = Recipe(**state["identity"]["recipe"]).model_dump()  # with any keys added since
+    if state["format_version"] < _WITH_CUTS:
+        note_batch_size(state)
     return state
 
 

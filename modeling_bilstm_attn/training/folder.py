@@ -15,7 +15,9 @@ from transformers.dynamic_module_utils import get_relative_imports
 
 from datasets_scripts.output import ASIDE, check_writable, put_in_place
 
-from ..predictors.base import Predictor, model_type
+from ..hub.pulling import model_type
+from ..locations import PACKAGE
+from ..predictors.base import Predictor
 from ..sharing import on_first
 
 CHECKPOINT = "checkpoint.safetensors"
@@ -25,7 +27,6 @@ UNFINISHED = ".unfinished-run"  # holds a run's best model so far, while the one
 
 _CONFIG = "config.json"
 _ALWAYS_WRITTEN = [CHECKPOINT, _CONFIG, "model.safetensors", LOG_FILE, CURVES]
-_PACKAGE = Path(__file__).parent.parent
 
 
 def holds_model(folder: Path) -> bool:
@@ -65,7 +66,7 @@ def _check_replaceable(folder: Path, names: list[str]) -> None:
         if not file.is_file():
             return False
         if file.suffix == ".py":  # a run that was killed as it saved leaves code without a config
-            return file.name in code or filecmp.cmp(file, _PACKAGE / file.name, shallow=False)
+            return file.name in code or filecmp.cmp(file, PACKAGE / "core" / file.name, shallow=False)
         return {_CONFIG: has_model, CHECKPOINT: has_checkpoint}.get(file.name, has_model or has_checkpoint)
 
     for file in filter(Path.exists, map(folder.joinpath, names)):

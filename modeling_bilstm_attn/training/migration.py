@@ -19,7 +19,9 @@ def migrate_state(state: dict[str, Any]) -> bool:
     is_rouge = [stage["objective"] == "rouge" for stage in stages]
     if is_rouge[at : at + 1] == [True]:
         history = [entry for entry in progress["history"] if entry["stage"] <= at]
-        best = max(reversed(history), key=lambda entry: sum(entry[kind] for kind in KINDS), default={})
+        best: dict[str, float] = max(
+            reversed(history), key=lambda entry: sum(entry[kind] for kind in KINDS), default={}
+        )
         progress |= {"step": 0, "share": 0.0, "stale": 0, "history": history, "best": best}
     progress["stage"] = at - sum(is_rouge[:at])
     kept = [stage for stage, rouge in zip(stages, is_rouge, strict=True) if not rouge]
@@ -31,3 +33,10 @@ def migrate_tensors(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
     """Undoes a ROUGE stage that was under way."""
     start = {name.removeprefix(_STAGE_START): one for name, one in tensors.items() if name.startswith(_STAGE_START)}
     return {f"{role}.{name}": one.clone() for role in ("model", "best") for name, one in start.items()} or tensors
+
+
+def note_batch_size(state: dict[str, Any]) -> None:
+    """Of the stage that is under way. Only a run on a GPU had a loss scale."""
+    progress = state["progress"]
+    if progress["step"] and not progress.get("scaler") and state["identity"]["recipe"]["mixed_precision"]:
+        progress["batch_size"] = state["identity"]["recipe"]["stages"][progress["stage"]]["batch_size"]

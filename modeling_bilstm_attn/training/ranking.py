@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -11,12 +12,16 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import get_linear_schedule_with_warmup
 
 from ..core.batching import in_batches
+from ..core.decoder_cut import Reading
+from ..core.engine_torch import TorchEngine
+from ..core.ranker import VERDICTS, Description, Ranker, describe
+from ..core.search_cut import Found
+from ..core.search_cut_choice import USUAL, Cutter, as_arrays
+from ..core.search_cut_guard import CutGuard
+from ..core.search_engine import IMPOSSIBLE, Job, Order
 from ..core.text_cleaning import clean
-from ..core.decoder_cut import IMPOSSIBLE
 from ..core.text_cuts import Cut, nearest_cut
-from ..core.search_cut_choice import USUAL, Cutter, Limits
 from ..predictors.headlines import HeadlineWriter
-from ..core.ranker import VERDICTS, Description, Ranker
 
 Judged = tuple[str, Mapping[str, str]]  # an article, and each of its headlines' verdicts
 
@@ -34,33 +39,41 @@ class Case(NamedTuple):
     found: Tensor  # [K], whether this model's search offers it
 
 
-def _cases(cutter: Cutter, labels: Sequence[Mapping[str, str]]) -> list[Case | None]:
-    rows = range(len(labels))
-    found = cutter.search(rows, USUAL)
-    judged: list[list[tuple[Cut, int, bool]]] = []
-    for guard, some, verdicts in zip(cutter.guards, found, labels, strict=True):
-        own = {guard.text(one.cut): one.cut for one in some}
-        texts = {clean(text, is_article=False): VERDICTS.index(verdict) for text, verdict in verdicts.items()}
-        cuts = {text: own.get(text) or nearest_cut(text, guard.passage)[0] for text in texts}
-        judged.append([(cut, texts[text], text in own) for text, cut in cuts.items() if guard.text(cut) == text])
-    whole = cutter.describe(rows, found, [[cut for cut, _, _ in some] for some in judged])
-    cases: list[Case | None] = []
-    for row, some in enumerate(judged):
-        tokens, lengths, *rest = (part.unflatten(0, (len(rows), -1))[row, : len(some)] for part in whole)
-        marks = (torch.tensor([one[index] for one in some]) for index in (1, 2))
-        cases.append(Case(Description(tokens[:, : lengths.max()].half(), lengths, *rest), *marks) if some else None)
-    return cases
+def _judged_cuts(guard: CutGuard, found: Sequence[Found], verdicts: Mapping[str, str]) -> list[tuple[Cut, int, bool]]:
+    """Each with its verdict, and whether the search found it."""
+    own = {guard.text(one.cut): one.cut for one in found}
+    texts = {clean(text, is_article=False): VERDICTS.index(verdict) for text, verdict in verdicts.items()}
+    cuts = {text: own.get(text) or nearest_cut(text, guard.passage)[0] for text in texts}
+    return [(cut, texts[text], text in own) for text, cut in cuts.items() if guard.text(cut) == text]
+
+
+def _cases(engine: TorchEngine, batch: Sequence[tuple[Job, Mapping[str, str]]]) -> list[Case | None]:
+    network, (jobs, labels) = engine.network, zip(*batch, strict=True)
+    assert network.cut_decoder
+    cutter = Cutter(engine, jobs, Order(network.config.max_target_length - 1))
+    found, reading = cutter.search(range(len(jobs)), USUAL), Reading(*cutter.reading)
+    judged = list(map(_judged_cuts, cutter.guards, found, labels))
+    cuts = torch.from_numpy(as_arrays([[Found(cut, 0, ()) for cut, _, _ in some] for some in judged])[0])
+    parts = network.cut_decoder.score(reading, cuts, torch.full((len(jobs),), network.config.given_cuts))
+    rival_cuts, _, rivals = map(torch.from_numpy, as_arrays(found))
+    whole = describe(reading, network.encoder.embeddings, cuts, parts, rival_cuts, rivals)
+
+    def case(row: int) -> Case:
+        tokens, lengths, facts = (part.unflatten(0, (len(jobs), -1))[row, : len(judged[row])] for part in whole)
+        _, verdicts, offered = zip(*judged[row], strict=True)
+        description = Description(tokens[:, : lengths.max()].half(), lengths, facts)
+        return Case(description, torch.tensor(verdicts), torch.tensor(offered))
+
+    return [case(row) if some else None for row, some in enumerate(judged)]
 
 
 def describe_judged(writer: HeadlineWriter, judged: Sequence[Judged]) -> list[Case]:
-    """A headline that is no cut of its article is left out."""
-    model, limits = writer.model.eval(), Limits(None, writer.model.config.max_target_length - 1)
-    batch = writer.tokenizer([article for article, _ in judged], padding=True, truncation=True, return_tensors="pt")
-
-    def work(rows: list[int], ids: Tensor, mask: Tensor) -> list[Case | None]:
-        return _cases(Cutter(model, ids, mask, [[]] * len(rows), limits), [judged[row][1] for row in rows])
-
-    return [case for case in in_batches(batch.input_ids, batch.attention_mask.bool(), work) if case]
+    """On the CPU. A headline that is no cut of its article is left out."""
+    engine = TorchEngine(writer.model.cpu().eval())
+    articles = writer.tokenizer([article for article, _ in judged], truncation=True)["input_ids"]
+    items = [(Job(ids), verdicts) for ids, (_, verdicts) in zip(articles, judged, strict=True)]
+    cases = in_batches(items, [*map(len, articles)], engine.network.device, partial(_cases, engine))
+    return [case for case in cases if case]
 
 
 def joined(cases: Sequence[Case]) -> Description:
@@ -114,8 +127,8 @@ def _calibrate(ranker: Ranker, cases: Sequence[Case]) -> None:
         optimizer.step()
         optimizer.zero_grad()
     with torch.no_grad():
-        ranker.verdict.weight *= scale
-        ranker.verdict.bias *= scale
+        ranker.verdict.weight.mul_(scale)
+        ranker.verdict.bias.mul_(scale)
         ranker.verdict.bias[0] += shift
 
 

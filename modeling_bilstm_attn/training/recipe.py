@@ -19,19 +19,10 @@ from transformers import GenerationConfig
 
 from datasets_scripts.files import InputError, read_text
 
-from ..core.configuration_bilstm_attn import BaseConfig, BiLstmAttnConfig
-from ..core.modeling_classifier import BiLstmAttnClassifierConfig
-from ..core.modeling_forecaster import BiLstmAttnForecasterConfig
+from ..tasks import TASKS, load
 
 _BUILT_IN = Path(__file__).parent / "recipes"
-# Each task's config, and the keys that not every task has.
-_TASKS: dict[str, tuple[type[BaseConfig], set[str]]] = {
-    "headlines": (BiLstmAttnConfig, {"generation", "style", "first_window", "freeze_vectors"}),
-    "classification": (BiLstmAttnClassifierConfig, {"adversarial", "freeze_vectors"}),
-    "forecasting": (BiLstmAttnForecasterConfig, set()),
-}
 _SET_BY_TRAINING = {"format_version", "style", "given_cuts", "has_ranker"}
-FOR_FINE_TUNING = {"headlines": "fine-tune", "classification": "classify", "forecasting": "forecast"}
 
 
 class _Section(BaseModel):
@@ -65,7 +56,7 @@ class Stage(_Section):
 
 
 class Recipe(_Section):
-    task: Literal["headlines", "classification", "forecasting"] = "headlines"
+    task: Literal[*TASKS] = "headlines"  # type: ignore[valid-type]
     model: dict[str, Any] = {}
     style: Literal["cut", "free"] | None = None
     generation: dict[str, Any] = {}
@@ -75,7 +66,7 @@ class Recipe(_Section):
 
     @model_validator(mode="after")
     def _fits_its_task(self) -> Self:
-        config, _ = _TASKS[self.task]
+        config = load(TASKS[self.task].config)
         if unknown := self.model.keys() - (config.__annotations__.keys() - _SET_BY_TRAINING):
             raise ValueError(f"model: unknown key {min(unknown)}")
         try:
@@ -84,7 +75,10 @@ class Recipe(_Section):
             raise ValueError(" ".join(f"model: {error}".split())) from error
         parts: list[BaseModel] = [self, *self.stages]
         used = {key for part in parts for key in part.model_dump(exclude_defaults=True)}
-        if foreign := used & {key for _, keys in _TASKS.values() for key in keys} - _TASKS[self.task][1]:
+        if (
+            foreign := used
+            & {key for task in TASKS.values() for key in task.recipe_keys} - TASKS[self.task].recipe_keys
+        ):
             raise ValueError(f"{min(foreign)} is not for {self.task}")
         return self
 

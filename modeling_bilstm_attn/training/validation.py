@@ -16,12 +16,13 @@ from .tasks.task import Figures, Task
 logger = logging.getLogger(__name__)
 
 _COUNTERS = {"stage", "step", "total_steps"}
+_LOSSES = {"loss", "validation_loss"}
 
 
 def scores_in(entry: Figures) -> Figures:
-    """The task's own, which follow the validation loss."""
-    names = list(entry)
-    return {name: entry[name] for name in names[names.index("validation_loss") + 1 :]}
+    """The task's own."""
+    own = (name for name in entry if name not in {*_COUNTERS, *_LOSSES} and not name.endswith("_per_second"))
+    return {name: entry[name] for name in own}
 
 
 def spelt(figures: Figures) -> str:

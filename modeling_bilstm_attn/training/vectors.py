@@ -18,8 +18,8 @@ from transformers import PreTrainedModel
 from datasets_scripts.files import is_hub_id
 from datasets_scripts.vectors import read_vectors
 
-from ..predictors.base import hub_errors
 from ..core.modeling_base import EMBEDDING_STD
+from ..hub.errors import hub_errors
 
 logger = logging.getLogger(__name__)
 

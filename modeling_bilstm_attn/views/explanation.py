@@ -8,13 +8,12 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..predictors.labels import Classifier
+from ..core.search_cut_choice import Cutter
 from ..core.text_cleaning import clean
-from ..core.generation_cut import make_cutter
 from ..core.text_cuts import JOINS
-from ..core.generation import check_style
+from ..core.text_words import cut
 from ..predictors.headlines import HeadlineWriter
-from ..core.tokenization_bilstm_attn import cut
+from ..predictors.labels import Classifier
 
 
 class Word(NamedTuple):
@@ -57,14 +56,16 @@ def _replay(writer: HeadlineWriter, ids: Tensor, headline: str, max_chars: int |
 
 
 def _trace_cut(
-    writer: HeadlineWriter, ids: Tensor, headline: str, max_chars: int | None, prefix: str
+    writer: HeadlineWriter, article: str, headline: str, max_chars: int | None, prefix: str, style: str | None
 ) -> _Sources | None:
     """The tokens that `headline` was cut from, if it is one that the cut decoder finds."""
-    config, _ = writer.model._prepare_generation_config(None)  # type: ignore[misc]
-    cutter = make_cutter(writer.model, ids, torch.ones_like(ids).bool(), writer.prefix_ids(prefix), max_chars, config)
+    engine, jobs, order = writer.prepare([article], max_chars, prefix)
+    if engine.traits.choose_style(style) != "cut":
+        return None
+    cutter = Cutter(engine, jobs, order)
     if not (found := next((one for one in cutter.headlines()[0] if one.text == headline), None)):
         return None
-    passage, attention = cutter.guards[0].passage, torch.zeros(len(headline), ids.shape[1])
+    passage, attention = cutter.guards[0].passage, torch.zeros(len(headline), len(jobs[0].article))
     place = headline.rindex(passage.spell(found.cut))
     for join, start, end in found.cut:
         place += len(JOINS[join])
@@ -87,10 +88,11 @@ def explain(
     """A cut shows where it was cut from. Any other headline, which need not be the model's own, is replayed."""
     if not (read := clean(headline, is_article=False)):
         raise ValueError("the headline is empty")
-    source = writer.tokenizer(article, truncation=True, return_offsets_mapping=True)
-    ids = torch.tensor([source["input_ids"]], device=writer.model.device)
-    traced = _trace_cut(writer, ids, read, max_chars, prefix) if check_style(writer.model, style) == "cut" else None
-    starts, copied, attention = traced or _replay(writer, ids, read, max_chars)
+    parts = writer if writer.runs_on_torch else writer.on_torch
+    source = parts.tokenizer(article, truncation=True, return_offsets_mapping=True)
+    ids = torch.tensor([source["input_ids"]], device=parts.model.device)
+    traced = _trace_cut(writer, article, read, max_chars, prefix, style)
+    starts, copied, attention = traced or _replay(parts, ids, read, max_chars)
 
     spans = source["offset_mapping"][:-1]  # without the end token
     edges = sorted({0, *(edge for span in spans for edge in span)})

@@ -1,13 +1,14 @@
 """HTML. The templates escape every value, and the pages hold no script."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from datasets_scripts.output import replacing
 
-from .explanation import Explanation
+if TYPE_CHECKING:
+    from .explanation import Explanation
 
 _FAINTEST = 0.02
 _templates = Environment(
@@ -19,7 +20,7 @@ _templates = Environment(
 )
 
 
-def _shades(explanation: Explanation) -> list[str]:
+def _shades(explanation: "Explanation") -> list[str]:
     """For each piece, CSS variables: its shade under each word, and under them all."""
     styles = []
     for weights in zip(*(word.attention for word in explanation.words), strict=True):

@@ -5,8 +5,4 @@ from .forecasting import ForecastingTask
 from .headlines import HeadlineTask
 from .task import Task
 
-TASKS: dict[str, type[Task]] = {
-    "headlines": HeadlineTask,
-    "classification": ClassificationTask,
-    "forecasting": ForecastingTask,
-}
+TRAINERS: dict[str, type[Task]] = {task.name: task for task in (HeadlineTask, ClassificationTask, ForecastingTask)}

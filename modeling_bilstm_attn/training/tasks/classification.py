@@ -11,18 +11,18 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from datasets_scripts.corpus import load_corpus
+from datasets_scripts.corpus import digest, load_corpus
 from datasets_scripts.rows import listed
 
-from ...core.batching import SHAPE_STEP, padded
-from ...predictors.labels import Classifier, new_tokenizer
-from ...evaluation.labels import label_key, label_scores, respell
+from ...core.batching import SHAPE_STEP
 from ...core.modeling_classifier import BiLstmAttnClassifierConfig, BiLstmAttnForSequenceClassification
+from ...core.search_engine import padded
+from ...evaluation.labels import label_key, label_scores, respell
+from ...predictors.labels import Classifier, new_tokenizer
 from ...sharing import share
-from ..cache import digest
 from ..recipe import Stage
 from ..vectors import fit_to_width, known_words, load_table, start_embeddings
-from .task import Baseline, Batch, Figures, Request, Task, validation_sample
+from .task import Baseline, Batch, Figures, OwnLoss, Request, Task, validation_sample
 
 logger = logging.getLogger(__name__)
 
@@ -48,25 +48,23 @@ def _new_classifier(request: Request, rows: Dataset) -> Classifier:
     return Classifier(model, tokenizer)
 
 
-class CrossEntropy(nn.Module):
-    """With `adversarial`, on embeddings moved that far in the direction that hurts most (Miyato et al. 2017)."""
+class AdversarialLoss(OwnLoss):
+    """On embeddings moved by `distance` in the direction that hurts most (Miyato et al. 2017)."""
 
-    def __init__(self, model: BiLstmAttnForSequenceClassification, stage: Stage) -> None:
-        super().__init__()
-        self.model, self._stage = model, stage
+    def __init__(self, model: BiLstmAttnForSequenceClassification, distance: float) -> None:
+        super().__init__(model)
+        self._config, self._distance = model.config, distance
 
-    def forward(self, input_ids: Tensor, labels: Tensor) -> dict[str, Tensor]:
-        config, worst = self.model.config, None
-        if self._stage.adversarial:
-            shape = *input_ids[:, : config.max_source_length].shape, config.embedding_size
-            probe = torch.zeros(shape, device=labels.device, requires_grad=True)
-            (slope,) = torch.autograd.grad(self.model(input_ids, None, labels, probe).loss * _GRADIENT_SCALE, probe)
-            worst = self._stage.adversarial * F.normalize(slope.nan_to_num(0, 0, 0).flatten(1)).view(shape)
-        return {"loss": self.model(input_ids, None, labels, worst).loss}
+    def forward(self, **batch: Tensor) -> dict[str, Tensor]:
+        shape = *batch["input_ids"][:, : self._config.max_source_length].shape, self._config.embedding_size
+        probe = torch.zeros(shape, device=batch["labels"].device, requires_grad=True)
+        (slope,) = torch.autograd.grad(super().forward(**batch, perturbation=probe)["loss"] * _GRADIENT_SCALE, probe)
+        worst = self._distance * F.normalize(slope.nan_to_num(0, 0, 0).flatten(1)).view(shape)
+        return super().forward(**batch, perturbation=worst)
 
 
 class ClassificationTask(Task):
-    unit, seconds_a_validated_row = "texts", 0.005
+    name, unit, seconds_a_validated_row = "classification", "texts", 0.005
     predictor: Classifier
 
     def __init__(self, request: Request, earlier: Classifier | None) -> None:
@@ -94,10 +92,14 @@ class ClassificationTask(Task):
 
     def collate(self, rows: NDArray[np.int64]) -> Batch:
         step = SHAPE_STEP if self.sizes[rows].max() > 4 * SHAPE_STEP else 4
-        return {"input_ids": padded([self._texts[row] for row in rows], 0, step), "labels": self._labels[rows]}
+        return {
+            "input_ids": torch.from_numpy(padded([self._texts[row] for row in rows], 0, step)),
+            "labels": self._labels[rows],
+        }
 
     def objective(self, stage: Stage) -> nn.Module:
-        return CrossEntropy(self.predictor.model, stage)
+        model = self.predictor.model
+        return AdversarialLoss(model, stage.adversarial) if stage.adversarial else OwnLoss(model)
 
     def validate(self) -> tuple[float, Figures, list[str]]:
         chances, labels = np.array(share(self.predictor.probabilities, self._held_out)), self.predictor.labels

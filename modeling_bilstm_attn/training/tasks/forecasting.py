@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor, nn
+from torch import nn
 
 from datasets_scripts.rows import listed, plain_name
 
+from ...core.modeling_forecaster import MAX_STEPS, BiLstmAttnForecasterConfig, BiLstmAttnForPrediction
 from ...evaluation.forecasts import Values, errors
 from ...predictors.series import Forecaster, Windows
-from ...core.modeling_forecaster import MAX_STEPS, BiLstmAttnForecasterConfig, BiLstmAttnForPrediction
 from ..recipe import Stage
 from .forecast_fallback import network_shares, season_is_better
-from .task import Baseline, Batch, Figures, Request, Task
+from .task import Baseline, Batch, Figures, OwnLoss, Request, Task
 
 if TYPE_CHECKING:
     from datasets_scripts.series import Series
@@ -43,17 +43,8 @@ def _inputs(series: "Series", target: str, split: int) -> list[str]:
     return [name for name in changes if name not in idle]
 
 
-class OwnLoss(nn.Module):
-    def __init__(self, model: BiLstmAttnForPrediction) -> None:
-        super().__init__()
-        self.model = model
-
-    def forward(self, past_values: Tensor, labels: Tensor) -> dict[str, Tensor]:
-        return {"loss": self.model(past_values, labels).loss}
-
-
 class ForecastingTask(Task):
-    unit, seconds_a_validated_row = "windows", 0.0005
+    name, unit, seconds_a_validated_row = "forecasting", "windows", 0.0005
     predictor: Forecaster
 
     def __init__(self, request: Request, earlier: Forecaster | None) -> None:

@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from ...core.modeling_bilstm_attn import IGNORED, NO_LIMIT, BiLstmAttnForConditionalGeneration
+from ...core.modeling_network import IGNORED, HeadlineNetwork
+from ...core.search_free import NO_LIMIT
 
 _LIMITED_SHARE = 0.4
 _MEAN_SLACK = 5
@@ -14,7 +15,7 @@ _TOKENS_A_CUT = 16  # what an example with no title counts as
 class Likelihood(nn.Module):
     """Cross-entropy on the titles and their cuts, for each token of the titles."""
 
-    def __init__(self, model: BiLstmAttnForConditionalGeneration) -> None:
+    def __init__(self, model: HeadlineNetwork) -> None:
         super().__init__()
         self.model = model
 
@@ -26,7 +27,7 @@ class Likelihood(nn.Module):
             seen = cuts["cuts"][..., 2].amax((1, 2)) <= input_ids.shape[1]  # the window may still be growing
             reading = model.cut_decoder.read(encoded, model.spellings)
             scores = model.cut_decoder.score(reading, cuts["cuts"] * seen[:, None, None, None], cuts["given"])
-            total = total + _CUT_WEIGHT * (scores.total()[:, 0] * cuts["weights"]).sum()
+            total = total + _CUT_WEIGHT * (scores.sum((1, 2, 3)) * cuts["weights"]).sum()
         return {"loss": -total / size_of(labels)}
 
     def _limits(self, labels: Tensor) -> Tensor:

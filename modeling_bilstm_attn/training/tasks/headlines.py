@@ -1,10 +1,10 @@
 """Training on titles and articles."""
 
-import json
 import logging
 import math
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,20 +12,20 @@ from datasets import Dataset
 from numpy.typing import NDArray
 from torch import nn
 
-from datasets_scripts.corpus import load_corpora
+from datasets_scripts.corpus import digest, load_corpora
 from datasets_scripts.files import InputError
 
 from ...core.batching import SHAPE_STEP
-from ...core.text_cleaning import clean
 from ...core.configuration_bilstm_attn import BiLstmAttnConfig
-from ...core.text_cuts import vocabulary_of
-from ...evaluation.report import LEAD_CHARACTERS
-from ...evaluation.rouge import KINDS, rouge_scores
-from ...predictors.headlines import HeadlineWriter
 from ...core.modeling_bilstm_attn import BiLstmAttnForConditionalGeneration
-from ...sharing import device, share
-from ...core.tokenization_bilstm_attn import BiLstmAttnTokenizer, choose_vocabulary
-from ..cache import Arrays, digest, remember
+from ...core.text_cleaning import clean
+from ...core.text_words import choose_vocabulary, vocabulary_of
+from ...core.tokenization_bilstm_attn import BiLstmAttnTokenizer
+from ...evaluation.report import LEAD_CHARACTERS
+from ...evaluation.rouge import KINDS, mean_scores, rouge_scores
+from ...predictors.headlines import HeadlineWriter
+from ...sharing import share
+from ..cache import Columns, mapped
 from ..recipe import Recipe, Stage
 from ..vectors import fit_to_width, load_table, start_embeddings
 from .headline_examples import Example, collate, given_cuts, in_its_own_manner, tokenize
@@ -42,19 +42,18 @@ _USUAL_TITLES = 90  # percent
 
 
 def new_tokenizer(rows: Dataset, config: BiLstmAttnConfig) -> BiLstmAttnTokenizer:
-    def choose() -> Arrays:
-        # An even sample of a large corpus tells the commonest words just as well.
-        sample = rows[:: -(-len(rows) // _VOCABULARY_ROWS)]
-        tokens = choose_vocabulary(sample["article"], sample["title"], config.vocab_size)
-        return {"json": np.frombuffer(json.dumps(tokens).encode(), np.uint8)}
+    def choose(sample: Columns) -> Columns:
+        return {"token": choose_vocabulary(sample["article"], sample["title"], config.vocab_size)}
 
-    tokens = json.loads(remember(rows, f"vocabulary of {config.vocab_size}", choose)["json"].tobytes())
+    # An even sample of a large corpus tells the commonest words just as well.
+    sample = rows.select(range(0, len(rows), -(-len(rows) // _VOCABULARY_ROWS)), keep_in_memory=True)
+    tokens = mapped(sample, config.vocab_size, choose, None)["token"][:]
     return BiLstmAttnTokenizer.from_tokens(tokens, config.max_source_length)
 
 
 def new_config(recipe: Recipe) -> BiLstmAttnConfig:
-    has_cuts = recipe.model.get("decoder_type") != "classic"
-    config = BiLstmAttnConfig(**{"has_cuts": has_cuts} | recipe.model)
+    values: dict[str, Any] = {"has_cuts": recipe.model.get("decoder_type") != "classic"} | recipe.model
+    config = BiLstmAttnConfig(**values)
     config.style = "cut" if config.has_cuts else "free"
     return config
 
@@ -65,7 +64,7 @@ def _new_writer(request: Request, rows: Dataset) -> HeadlineWriter:
     if request.spellings is None:
         tokenizer = new_tokenizer(rows, config)
     else:
-        kept = vocabulary_of(request.spellings.numpy().tobytes(), request.spellings.shape[1]).spellings
+        kept = vocabulary_of(request.spellings.numpy().tobytes()).spellings
         tokenizer = BiLstmAttnTokenizer.from_spellings(kept, config.max_source_length)
     config.vocab_size = len(tokenizer)
     spellings = tokenizer.spellings()
@@ -88,7 +87,7 @@ def _set_style(model: BiLstmAttnForConditionalGeneration, request: Request) -> N
 
 
 class HeadlineTask(Task):
-    unit, seconds_a_validated_row = "articles", 0.06
+    name, unit, seconds_a_validated_row = "headlines", "articles", 0.06
     predictor: HeadlineWriter
 
     def __init__(self, request: Request, earlier: HeadlineWriter | None) -> None:
@@ -144,21 +143,20 @@ class HeadlineTask(Task):
 
     def _score(self, style: str) -> tuple[list[str], Figures]:
         headlines = share(partial(self.predictor.write, check=False, style=style), self._articles)
-        return headlines, dict(zip(KINDS, rouge_scores(headlines, self._titles).mean(0).tolist(), strict=True))
+        return headlines, mean_scores(rouge_scores(headlines, self._titles))
 
     def merit(self, scores: Figures) -> float:
         return sum(scores[kind] for kind in KINDS) / len(KINDS) + scores.get("free_rougeL", 0)
 
     def baseline(self) -> Baseline:
         leads = [clean(article)[:LEAD_CHARACTERS] for article in self._articles]
-        return Baseline(
-            f"the first {LEAD_CHARACTERS} characters", "rougeL", rouge_scores(leads, self._titles)[:, -1].mean()
-        )
+        score = mean_scores(rouge_scores(leads, self._titles))["rougeL"]
+        return Baseline(f"the first {LEAD_CHARACTERS} characters", "rougeL", score)
 
     @torch.no_grad()
     def _losses(self, batches: Sequence[Sequence[Example]]) -> list[tuple[float, int]]:
         objective, losses = Likelihood(self.predictor.model).eval(), []
         for batch in map(collate, batches):
-            loss = objective(**{name: part.to(device()) for name, part in batch.items()})["loss"]
+            loss = objective(**{name: part.to(self.predictor.model.device) for name, part in batch.items()})["loss"]
             losses.append((float(loss) * (size := int(size_of(batch["labels"]))), size))
         return losses

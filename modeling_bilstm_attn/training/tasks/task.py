@@ -41,6 +41,7 @@ class Baseline(NamedTuple):
 
 
 class Task(ABC):
+    name: ClassVar[str]
     unit: ClassVar[str]  # what its examples are called
     seconds_a_validated_row: ClassVar[float]  # of a time limit, so that validating takes about a seventh of it at most
 
@@ -76,6 +77,17 @@ class Task(ABC):
     def baseline(self) -> Baseline | None:
         """The trivial answer that a model must beat, if one is known."""
         return None
+
+
+class OwnLoss(nn.Module):
+    """The objective of a model that works out its loss itself."""
+
+    def __init__(self, model: nn.Module) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, **batch: Tensor) -> dict[str, Tensor]:
+        return {"loss": self.model(**batch).loss}
 
 
 def validation_sample(rows: Dataset) -> Dataset:
