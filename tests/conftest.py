@@ -19,6 +19,7 @@ from hypothesis import HealthCheck, settings
 from matplotlib import font_manager
 
 from bilstm_attn_cli.main import main
+from datasets_scripts.pairs import read_pairs
 from modeling_bilstm_attn import (
     DEFAULT_MODEL,
     BiLstmAttnConfig,
@@ -102,6 +103,10 @@ def has_chinese_font():
         for path in font_manager.findSystemFonts()
         if "moji" not in path
     )
+
+
+def load_pairs(*args, **options):
+    return list(read_pairs(*args, **options))
 
 
 def write_jsonl(path, rows):

@@ -18,9 +18,9 @@ from modeling_bilstm_attn import BiLstmAttnClassifierConfig, Classifier
 from modeling_bilstm_attn.evaluation.labels import build_report, relation_f1
 from modeling_bilstm_attn.training import loop
 from modeling_bilstm_attn.training.optimizers import RowAdadelta
-from modeling_bilstm_attn.training.recipe import Recipe, Stage
+from modeling_bilstm_attn.training.recipe import Recipe
 from modeling_bilstm_attn.training.run import train
-from modeling_bilstm_attn.training.tasks.classification import CrossEntropy
+from modeling_bilstm_attn.training.tasks.classification import AdversarialLoss
 from modeling_bilstm_attn.training.vectors import load_table
 from modeling_bilstm_attn.views.explanation import explain_label
 
@@ -108,10 +108,7 @@ def test_row_adadelta_equals_torchs_on_the_rows_in_use():
 
 def test_the_adversarial_loss_is_above_the_plain_one():
     model, ids, labels = new_model(), torch.tensor([[7, 8, 9], [10, 11, 0]]), torch.tensor([0, 2])
-    plain, moved = (
-        CrossEntropy(model.train(), Stage(epochs=1, learning_rate=1, adversarial=by))(ids, labels)["loss"]
-        for by in (0, 0.5)
-    )
+    plain, moved = (AdversarialLoss(model.train(), by)(input_ids=ids, labels=labels)["loss"] for by in (0, 0.5))
     assert moved > plain + 0.01
     torch.testing.assert_close(plain, model(ids, labels=labels).loss)
 

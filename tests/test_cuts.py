@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 from transformers import TextIteratorStreamer, pipeline
 
 from modeling_bilstm_attn import DEFAULT_MODEL, HeadlineWriter
+from modeling_bilstm_attn.core.search_cut import Found
+from modeling_bilstm_attn.core.search_cut_choice import USUAL, Cutter, as_arrays
 from modeling_bilstm_attn.core.text_cleaning import clean
-from modeling_bilstm_attn.core.decoder_cut import cut_tensor
 from modeling_bilstm_attn.core.text_cuts import Passage, Stretch, nearest_cut
-from modeling_bilstm_attn.core.search_cut_choice import USUAL, Cutter, Limits
 from modeling_bilstm_attn.training.ranking import fit_ranker
 from modeling_bilstm_attn.training.run import train
 from modeling_bilstm_attn.views.explanation import explain
@@ -30,7 +30,7 @@ def passage_of(writer, text):
 
 
 def fewest_stretches(headline, article):
-    """Worked out apart from `cuts.py`."""
+    """Worked out apart from `text_cuts.py`."""
     fewest = [0] + [99] * len(headline)
     for start, end in itertools.combinations(range(len(headline) + 1), 2):
         piece = headline[start:end]
@@ -69,18 +69,19 @@ def test_each_steps_chances_sum_to_one(make_model):
     decoder, first = model.cut_decoder, Stretch(0, 1, 3)
     reading = decoder.read(model.encoder(ids), model.spellings)
     ways = [Stretch(join, *ends) for join in range(3) for ends in itertools.combinations(range(6), 2)]
-    parts = decoder.score(reading, cut_tensor([[(first,), *((first, way) for way in ways)]]), torch.ones(1)).parts
+    cuts = as_arrays([[Found(cut, 0, ()) for cut in [(first,), *((first, way) for way in ways)]]])[0]
+    parts = decoder.score(reading, torch.from_numpy(cuts), torch.ones(1))
     assert parts[0, :, 1].sum(-1).exp().sum().item() == pytest.approx(1, abs=1e-5)
 
 
 def test_the_search_scores_as_training_does(bundled, articles):
     batch = bundled.tokenizer(articles[:5], padding=True, return_tensors="pt")
-    model, mask = bundled.model, batch.attention_mask.bool()
+    model, found = bundled.model, Cutter(*bundled.prepare(articles[:5], None, "")).search(range(5), USUAL)
+    cuts, parts, _ = map(torch.from_numpy, as_arrays(found))
     with torch.no_grad():
-        found = Cutter(model, batch.input_ids, mask, [[]] * 5, Limits(None, 47)).search(range(5), USUAL)
         reading = model.cut_decoder.read(model.encoder(batch.input_ids), model.spellings)
-        cuts = cut_tensor([[one.cut for one in some] for some in found])
-        replayed = model.cut_decoder.score(reading, cuts, torch.ones(5)).total().tolist()
+        torch.testing.assert_close(model.cut_decoder.score(reading, cuts, torch.ones(5)), parts, atol=1e-3, rtol=0)
+    replayed = parts.sum((2, 3)).tolist()
     pairs = [(one.log_probability, own) for two in zip(found, replayed, strict=True) for one, own in zip(*two)]  # noqa: B905
     assert all(summed > own - 1e-3 for summed, own in pairs)  # a text may be cut in several ways
     assert sum(abs(summed - own) < 1e-3 for summed, own in pairs) > len(pairs) / 2

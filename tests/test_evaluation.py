@@ -10,10 +10,14 @@ from rouge_score.rouge_scorer import RougeScorer
 
 import evaluate
 from modeling_bilstm_attn import ROUGE
+from modeling_bilstm_attn.core.text_words import cut
 from modeling_bilstm_attn.evaluation.chinese_rouge import ChineseRouge
 from modeling_bilstm_attn.evaluation.report import build_report
 from modeling_bilstm_attn.evaluation.rouge import KINDS, rouge_scores
-from modeling_bilstm_attn.core.tokenization_bilstm_attn import cut
+
+
+def report_of(headlines, titles, articles):
+    return build_report(rouge_scores(headlines, titles), headlines, titles, articles)
 
 
 @pytest.mark.parametrize(
@@ -34,7 +38,7 @@ def test_rouge_against_worked_values(prediction, unit, expected):
 
 
 def test_report():
-    report = build_report(["央行降息", "股指涨了8点"] * 50, ["央行降息"] * 100, ["本报讯 央行降息。"] * 100)
+    report = report_of(["央行降息", "股指涨了8点"] * 50, ["央行降息"] * 100, ["本报讯 央行降息。"] * 100)
     assert report["rouge1"] == 50
     assert report["interval"]["rouge1"] == pytest.approx([50 - 1.96 * 5, 50 + 1.96 * 5], abs=1.5)
     assert report["lead"]["rouge1"] == pytest.approx(800 / 9)
@@ -65,7 +69,7 @@ def test_it_loads_and_combines_as_any_metric():
 
 
 def test_scores_by_length():
-    report = build_report(["央行降息", "天气"], ["央行降息"] * 2, ["央行降息。", "央行降息。" * 60])
+    report = report_of(["央行降息", "天气"], ["央行降息"] * 2, ["央行降息。", "央行降息。" * 60])
     assert [(one["characters"], one["articles"], one["rouge1"]) for one in report["by_length"]] == [
         ("0-249", 1, 100),
         ("250-499", 1, 0),

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from modeling_bilstm_attn.core.rules import Rules, unclosed
 from modeling_bilstm_attn.core.rules_figures import figure_spans
 from modeling_bilstm_attn.core.search_free_guard import Guard
-from modeling_bilstm_attn.core.rules import Rules, unclosed
 
 FULL_WIDTH = str.maketrans("0123456789.", "０１２３４５６７８９．")
 NUMERALS = "零一二三四五六七八九"

@@ -1,14 +1,13 @@
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from transformers import GenerationConfig, TextIteratorStreamer
 
-from modeling_bilstm_attn import free_generation as generation
+from modeling_bilstm_attn.core.search_engine import Job, Order
+from modeling_bilstm_attn.core.search_free import FreeReading
 from modeling_bilstm_attn.core.search_free_choice import Candidate, consensus
-from modeling_bilstm_attn.products import fixed_weights, linear, mix
+from modeling_bilstm_attn.core.search_free_guard import make_guards
 
 
 def texts(tokenizer, ids):
@@ -50,8 +49,8 @@ def test_our_search_gives_the_stock_loops_ids(free, articles, beams, penalty, to
 
 
 def test_defaults_use_our_search_and_other_options_do_not(free, articles, monkeypatch):
-    calls, search = [], generation.beam_search
-    monkeypatch.setattr(generation, "beam_search", lambda *args: calls.append(1) or search(*args))
+    calls, search = [], FreeReading.search
+    monkeypatch.setattr(FreeReading, "search", lambda *args: calls.append(1) or search(*args))
     batch = free.tokenizer(articles[0], return_tensors="pt")
     for options in (
         {"repetition_penalty": 1.2},
@@ -131,14 +130,7 @@ def test_unknown_option_is_an_error(make_model, batch):
 
 
 def test_the_beam_most_like_the_others_is_chosen(make_model, tokenizer, batch):
-    (guard,) = generation.make_guards(
-        make_model(),
-        batch["input_ids"][:1],
-        batch["attention_mask"][:1].bool(),
-        None,
-        None,
-        GenerationConfig(max_length=20),
-    )
+    (guard,) = make_guards([Job(batch["input_ids"][0].tolist())], Order(18), make_model().traits())
     headlines = tokenizer(text_target=["地铁开通", "勇士险胜", "勇士险胜湖人", "险胜湖人"])["input_ids"]
     assert consensus(guard, [Candidate(ids) for ids in headlines]) == 2
 
@@ -148,33 +140,6 @@ def test_beam_scores_belong_to_the_chosen_headline(free, articles):
     output = free.model.generate(**batch, return_dict_in_generate=True, output_scores=True)
     steps = free.model.compute_transition_scores(output.sequences, output.scores, output.beam_indices)
     torch.testing.assert_close(steps.sum(1) / (output.sequences[:, 1:] > 0).sum(1), output.sequences_scores)
-
-
-def test_threads_change_nothing(either, articles):
-    many = [article[: len(article) - cut] for article in articles[:5] for cut in range(0, 40, 5)]
-    alone = either.write(many)
-    torch.set_num_threads(2)
-    try:
-        assert either.write(many) == alone
-        assert ThreadPoolExecutor().submit(torch.get_num_threads).result() == 2
-    finally:
-        torch.set_num_threads(1)
-
-
-def test_packed_products_equal_torchs_and_follow_new_weights():
-    x, weight, bias = torch.randn(8, 4, 200), torch.randn(300, 200), torch.randn(300)
-    for _ in range(2):
-        with fixed_weights():
-            torch.testing.assert_close(linear(x, weight, bias), x @ weight.T + bias, atol=1e-4, rtol=1e-4)
-        weight.data.mul_(2)
-
-
-@pytest.mark.parametrize("sparse", [True, False])
-def test_mixing_rows_equals_a_batched_product(sparse):
-    weights, rows = torch.randn(6, 4, 9).relu(), torch.randn(6, 9, 5)
-    weights[2, 1] = weights[-1] = 0
-    with fixed_weights():
-        torch.testing.assert_close(mix(weights, rows, sparse), weights @ rows)
 
 
 def test_too_many_beams_are_refused(make_model, batch):

@@ -3,15 +3,14 @@
 import re
 
 import pytest
-import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from transformers import GenerationConfig
 
 from modeling_bilstm_attn import HeadlineWriter
-from modeling_bilstm_attn.core.text_cleaning import clean
-from modeling_bilstm_attn.core.generation_free import make_guards
 from modeling_bilstm_attn.core.rules import Rules
+from modeling_bilstm_attn.core.search_engine import Job, Order
+from modeling_bilstm_attn.core.search_free_guard import make_guards
+from modeling_bilstm_attn.core.text_cleaning import clean
 
 PIECES = [
     *(
@@ -96,7 +95,7 @@ def test_a_token_limit_never_cuts_a_word(either, limit):
 def test_a_figure_that_truncation_cut_is_not_trusted(make_model, tokenizer):
     ids = tokenizer("比赛，" * 98 + "，2468。", truncation=True, return_tensors="pt")["input_ids"]
     cut_off = re.search(r"\d+", tokenizer.decode(ids[0]))
-    (guard,) = make_guards(make_model(), ids, torch.ones_like(ids).bool(), None, None, GenerationConfig(max_length=20))
+    (guard,) = make_guards([Job(ids[0].tolist())], Order(18), make_model().traits())
     assert cut_off[0] != "2468"
     assert guard.extend(guard.opening, tokenizer.convert_tokens_to_ids("2")) is None
 

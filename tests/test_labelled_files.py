@@ -1,7 +1,7 @@
 import pytest
+from conftest import load_pairs
 from datasets import ClassLabel, Dataset
 
-from datasets_scripts.corpus import load_pairs
 from datasets_scripts.files import InputError
 from datasets_scripts.rows import ReadOptions
 

@@ -6,10 +6,10 @@ from datetime import datetime
 
 import pandas as pd
 import pytest
+from conftest import load_pairs
 from datasets import ClassLabel, Dataset
 from openpyxl import Workbook
 
-from datasets_scripts.corpus import load_pairs
 from datasets_scripts.files import InputError
 from datasets_scripts.formats import read_file, read_rows
 from datasets_scripts.predictions import read_predictions
@@ -65,7 +65,7 @@ def test_a_header_of_unknown_names_is_never_data(save, names):
     with pytest.raises(InputError, match=r"a.tsv:1: .*--text-column"):
         load_pairs(path, options=LABELLED)
     if names[0] != "0":
-        assert load_pairs(path, options=replace(LABELLED, title_column=names[0], article_column=names[1])) == REVIEWS
+        assert load_pairs(path, options=replace(LABELLED, answer_column=names[0], article_column=names[1])) == REVIEWS
 
 
 def test_a_pair_of_sentences_is_not_halved(save):

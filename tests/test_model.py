@@ -7,7 +7,7 @@ from transformers import AutoModelForSeq2SeqLM
 
 from modeling_bilstm_attn import BiLstmAttnConfig
 from modeling_bilstm_attn.core.decoder_alignment import track
-from modeling_bilstm_attn.core.encoder import BiLstm, occurrences
+from modeling_bilstm_attn.core.layers import BiLstm, occurrences
 from modeling_bilstm_attn.training.recipe import Recipe
 
 DESIGNS = [{}, {"attention_type": "additive"}, {"decoder_type": "classic", "attention_type": "additive"}]

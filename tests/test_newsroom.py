@@ -14,7 +14,7 @@ PLAIN = "\n".join(STORY)
 @pytest.mark.parametrize(
     "article",
     [
-        f"<div><figure><figcaption>资料图：大楼。记者 张伟 摄</figcaption></figure><p>{'</p><p>'.join(STORY)}</p></div>",
+        f"<figure><figcaption>资料图：大楼。记者 张伟 摄</figcaption></figure><p>{'</p><p>'.join(STORY)}</p>",
         f"![大楼](https://img.example.cn/a.jpg)\n\n{STORY[0].replace('下调', '**下调**')}\n\n> {STORY[1]}",
         f"重磅！央行新年首次出手\nIT之家1月4日消息，{PLAIN}\n（责任编辑：王芳）",
         " ".join("".join(STORY)),

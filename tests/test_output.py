@@ -9,7 +9,7 @@ from datasets_scripts.files import InputError
 from datasets_scripts.formats import read_rows
 from datasets_scripts.output import write_rows
 from datasets_scripts.predictions import read_predictions
-from modeling_bilstm_attn import streaming
+from modeling_bilstm_attn.predictors import streaming
 
 
 @pytest.mark.parametrize("suffix", [".jsonl", ".csv", ".xlsx"])

@@ -38,7 +38,7 @@ def launch(folder, *commands):
 
 def test_training_agrees_on_the_weights_and_on_when_to_stop(corpus, tmp_path):
     recipe = tiny(epochs=2)
-    recipe.stages.append(tiny(objective="rouge", epochs=1e5, patience=99).stages[0])  # ended by the clock
+    recipe.stages.append(tiny(epochs=1e5, patience=99).stages[0])  # ended by the clock
     (tmp_path / "recipe.json").write_text(recipe.model_dump_json())
     options = "--output-dir", tmp_path / "out", "--recipe", tmp_path / "recipe.json", "--max-minutes", "0.2"
     _, notes = launch(tmp_path, ["train", "--data", corpus, *options])

@@ -225,7 +225,7 @@ def test_a_title_that_is_a_number(tmp_path, name):
 
 def test_options_name_the_columns_and_the_encoding(tmp_path):
     (tmp_path / "a.csv").write_text("題目,text,Story\n奪冠,無,青川隊奪冠。\n", "big5")
-    options = ReadOptions(encoding="big5", title_column="題目", article_column="story")
+    options = ReadOptions(encoding="big5", answer_column="題目", article_column="story")
     assert load_split(tmp_path / "a.csv", options=options).to_list() == [{"title": "奪冠", "article": "青川隊奪冠。"}]
 
 

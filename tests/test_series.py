@@ -158,7 +158,7 @@ def test_a_code_is_logged(tmp_path, caplog):
 
 def test_the_options_that_errors_name_settle_them(tmp_path):
     assert following(read(tmp_path, table("date", ["01/02/2024", "01/03/2024"]), date_order="dmy")) == "2024-04-01"
-    assert following(read(tmp_path, table("month", [11, 12, 1, 2]), title_column="none")) == "5"
+    assert following(read(tmp_path, table("month", [11, 12, 1, 2]), time_column="none")) == "5"
 
 
 @pytest.mark.parametrize(

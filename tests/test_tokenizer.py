@@ -10,7 +10,7 @@ from transformers.dynamic_module_utils import check_imports, get_relative_import
 
 from modeling_bilstm_attn import BiLstmAttnTokenizer
 from modeling_bilstm_attn.core.text_cleaning import clean
-from modeling_bilstm_attn.core.tokenization_bilstm_attn import cut
+from modeling_bilstm_attn.core.text_words import cut
 
 
 def round_trip(tokenizer, **text):

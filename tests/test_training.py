@@ -55,7 +55,7 @@ def test_the_seed_reproduces_a_run(corpus, tmp_path):
 def test_the_schedule_fits_the_time_limit(corpus, tmp_path, monkeypatch):
     rates, step = [], torch.optim.AdamW.step
     monkeypatch.setattr(
-        torch.optim.AdamW, "step", lambda self, _: rates.append(self.param_groups[0]["lr"]) or step(self)
+        torch.optim.AdamW, "step", lambda self, *_: rates.append(self.param_groups[0]["lr"]) or step(self)
     )
     start = time.monotonic()
     train([corpus], tmp_path, tiny(epochs=1e5, decay_share=1), max_minutes=0.1)
@@ -108,7 +108,7 @@ def test_the_classic_recipe_learns(corpus, tmp_path):
     assert HeadlineWriter.from_pretrained(tmp_path).model.generation_config.guarantees is False
 
 
-@pytest.mark.parametrize("name", ["model.safetensors", "search.py"])
+@pytest.mark.parametrize("name", ["model.safetensors", "encoder.py"])
 def test_nothing_is_overwritten_unasked(corpus, tmp_path, name):
     (tmp_path / name).write_text("precious")
     with pytest.raises(ValueError, match="--overwrite"):

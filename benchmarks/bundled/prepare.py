@@ -7,6 +7,7 @@ from pathlib import Path
 
 from offsets import decode, rows_of
 
+HERE = Path(__file__).parent
 BRIEFS = 50_000  # more would crowd out the full articles, whose news is harder to find
 
 
@@ -23,6 +24,9 @@ if __name__ == "__main__":
     data, folder = map(Path, sys.argv[1:])
     write(folder / "briefs/train.jsonl", pairs(random.Random(0).sample(rows_of(data, "briefs", "train"), BRIEFS)))
     write(folder / "briefs/validation.jsonl", pairs(rows_of(data, "briefs", "validation")))
-    more = decode(Path(__file__).with_name("cuts.txt"), data, "train")
-    write(folder / "cuts/train.jsonl", pairs(rows_of(data, "cuts", "train")) + more)
-    write(folder / "cuts/validation.jsonl", pairs(rows_of(data, "cuts", "validation")))
+    write(folder / "cuts/validation.jsonl", held_out := pairs(rows_of(data, "cuts", "validation")))
+    write(
+        folder / "cuts/train.jsonl", pairs(rows_of(data, "cuts", "train")) + decode(HERE / "cuts-1.txt", data, "train")
+    )
+    write(folder / "more-cuts/validation.jsonl", held_out)
+    write(folder / "more-cuts/train.jsonl", decode(HERE / "cuts-2.txt", data, "train"))

@@ -19,9 +19,11 @@ train() {
     shift
     [ -f "runs/$step/curves.png" ] ||
         torchrun --nnodes 1 --nproc_per_node 2 --master_addr 127.0.0.1 --local_addr 127.0.0.1 train.py \
-            "${sources[@]}" --cuts runs/data/cuts --recipe "$here/$step.yaml" --output-dir "runs/$step" "$@"
+            "${sources[@]}" --recipe "$here/$step.yaml" --output-dir "runs/$step" "$@"
 }
 
 python $here/prepare.py "$data" runs/data
 mix "$data"/{sports:2,news:1,wide:1,thucnews:2,cnews/cnews.train.txt:3} runs/data/briefs:1
-train 1-titles --vectors google-bert/bert-base-chinese --vectors "$data/vectors/zh.300d.txt.gz"
+train 1-titles --cuts runs/data/cuts --vectors google-bert/bert-base-chinese --vectors "$data/vectors/zh.300d.txt.gz"
+mix "$data"/{sports:1,news:1,wide:1,thucnews:1,cnews/cnews.train.txt:2}
+train 2-cuts --from runs/1-titles --cuts=runs/data/{cuts,cuts,more-cuts,more-cuts}
