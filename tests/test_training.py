@@ -149,7 +149,7 @@ def test_training_says_what_it_cut_and_leaves_curves(run, corpus, tmp_path):
     assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
     history = json.loads((tmp_path / "training_log.json").read_text())
     board = EventAccumulator(str(tmp_path / "runs")).Reload().Scalars("rouge1")
-    assert [(event.step, round(event.value, 4)) for event in board] == [(one["step"], one["rouge1"]) for one in history]
+    assert [(event.step, pytest.approx(event.value)) for event in board] == [(e["step"], e["rouge1"]) for e in history]
 
 
 def test_the_token_cache_is_used_and_never_stale(bundled, tmp_path, monkeypatch):

@@ -88,6 +88,7 @@ def _trace(network: HeadlineNetwork, name: str, call: Sequence[Any]) -> tuple[on
     with torch.no_grad(), warnings.catch_warnings(action="ignore"):
         # The newer exporter fixes an LSTM's length. Folding would copy weights into the graph.
         options: dict[str, Any] = {"dynamo": False, "do_constant_folding": False, "export_params": False}
+        options["keep_initializers_as_inputs"] = True  # or weights that happen to be equal would be merged
         torch.onnx.export(step, inputs, file, input_names=[*axes], dynamic_axes=axes, opset_version=_OPSET, **options)  # type: ignore[arg-type]
         return onnx.load_from_string(file.getvalue()), _sizes(step(*inputs))
 

@@ -6,7 +6,6 @@ from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow
 import torch
 from datasets import Dataset
 from numpy.typing import NDArray
@@ -64,14 +63,13 @@ def _encode(writer: HeadlineWriter, chunk: Columns) -> Columns:
         nearest_cut(vocabulary.spell(title), Passage(article, vocabulary)) if config.has_cuts else ((), 0.0)
         for title, article in zip(titles, articles, strict=True)
     ]
-    lists = pyarrow.list_(pyarrow.int32())
     return {
-        "article_ids": pyarrow.array(articles, lists),
-        "title_ids": pyarrow.array(titles, lists),
-        "cut": pyarrow.array([as_array(cut).flatten() for cut, _ in cuts], pyarrow.list_(pyarrow.int16())),
+        "article_ids": [np.array(ids, np.int32) for ids in articles],
+        "title_ids": [np.array(ids, np.int32) for ids in titles],
+        "cut": [as_array(cut).flatten() for cut, _ in cuts],
         "share": [float(covered) for _, covered in cuts],
-        "long_article": long_articles,
-        "long_title": long_titles,
+        "long_article": list(long_articles),
+        "long_title": list(long_titles),
     }
 
 
