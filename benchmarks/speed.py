@@ -13,12 +13,12 @@ from types import SimpleNamespace
 import peers
 import torch
 import transformers
+from modeling_bilstm_attn.products import fixed_weights, linear
 from torch.utils.flop_counter import FlopCounterMode
 
 from datasets_scripts.corpus import load_split
 from modeling_bilstm_attn import HeadlineWriter
 from modeling_bilstm_attn.evaluation.rouge import rouge_scores
-from modeling_bilstm_attn.products import fixed_weights, linear
 from modeling_bilstm_attn.training.recipe import Recipe
 from modeling_bilstm_attn.training.run import train
 from modeling_bilstm_attn.training.tasks.headline_objectives import Likelihood

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from datasets_scripts.rows import FORMATS
+from modeling_bilstm_attn.core.text_chunks import MAX_SUGGESTIONS
 
 _TABLES = (".jsonl", ".csv", ".xlsx")
 _RECIPES = """a YAML file; for headlines default, classic or fine-tune (the default with --from); for labels classify,
@@ -100,7 +101,12 @@ def _add_generate(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="write the rows and headlines as .jsonl, .csv or .xlsx",
     )
-    add("--num", type=_between(int, 1, 20), metavar="N", help="N different suggestions for each article, with scores")
+    add(
+        "--num",
+        type=_between(int, 1, MAX_SUGGESTIONS),
+        metavar="N",
+        help="N different suggestions for each article, with scores",
+    )
     _add_writing(parser)
 
 

@@ -31,7 +31,7 @@ def read_parallel(source: Path, options: ReadOptions, titled: bool) -> Iterator[
     blocks = read_blocks(source, options.encoding)
     if (target := target_of(source)) is None:
         if titled and source.exists():
-            raise InputError(f"{source}: no .tgt or .target file beside it, for the {options.word_for('title')}s")
+            raise InputError(f"{source}: no .tgt or .target file beside it, for the {options.word_for('answer')}s")
         yield from read_lines(blocks, str(source))
         return
     articles = (line for _, line in numbered_lines(blocks))

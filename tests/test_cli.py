@@ -8,10 +8,8 @@ import zipfile
 import pytest
 from conftest import ROOT, SIZES, made_up_matches, write_jsonl
 
-from bilstm_attn_cli.arguments import build_parser
 from bilstm_attn_cli.main import main
-from datasets_scripts import rows
-from modeling_bilstm_attn import HeadlineWriter, headlines
+from modeling_bilstm_attn import HeadlineWriter
 
 
 def test_train_evaluate_generate(tmp_path):
@@ -125,13 +123,6 @@ def test_help_and_refusals_do_not_wait_for_torch(argv):
     done = subprocess.run([sys.executable, "-Ximporttime", "-m", "bilstm_attn_cli", *argv], capture_output=True)
     assert b"argparse" in done.stderr
     assert b"torch" not in done.stderr
-
-
-def test_the_limits_agree_between_packages(run):
-    assert rows.MAX_ARTICLE_CHARS == headlines.MAX_ARTICLE_CHARS
-    assert build_parser().parse_args(["generate", "--num", str(headlines.MAX_SUGGESTIONS)]).num
-    with pytest.raises(SystemExit):
-        run("generate", "--num", headlines.MAX_SUGGESTIONS + 1)
 
 
 @pytest.mark.parametrize(

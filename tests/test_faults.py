@@ -13,7 +13,8 @@ import pytest
 from conftest import ROOT, made_up_matches, tiny, write_jsonl
 from safetensors.torch import load_file
 
-from modeling_bilstm_attn import HeadlineWriter, loading
+from modeling_bilstm_attn import HeadlineWriter
+from modeling_bilstm_attn.hub import pulling
 from modeling_bilstm_attn.training import checkpoint
 from modeling_bilstm_attn.training.folder import CHECKPOINT, claim
 from modeling_bilstm_attn.training.run import train
@@ -127,7 +128,7 @@ def test_a_checkpoint_in_its_rouge_stage_resumes_without_it(run, corpus, tmp_pat
 
 def test_an_earlier_releases_fine_tuning_outlives_its_bundled_model(corpus, tmp_path, monkeypatch):
     with monkeypatch.context() as earlier:
-        earlier.setattr(loading, "DEFAULT_MODEL", ROOT / "tests/saved/format-1")
+        earlier.setattr(pulling, "DEFAULT_MODEL", ROOT / "tests/saved/format-1")
         earlier.setattr(checkpoint, "FORMAT_VERSION", 2)
         earlier.setattr(checkpoint.Checkpoint, "remove", lambda self: sys.exit())
         with pytest.raises(SystemExit):

@@ -74,10 +74,12 @@ def test_training_pushes_a_private_repository_with_its_own_card(hub, run, corpus
     secrets = TOKEN, str(tmp_path), str(corpus.parent), *(row["article"] for row in made_up_matches(400))
     assert not [secret for secret in secrets for data in repo.files.values() if secret.encode() in data]
     history = json.loads((tmp_path / "out/training_log.json").read_text())
-    best = max(history, key=lambda entry: entry["rouge1"] + entry["rouge2"] + entry["rougeL"])
+    best = max(
+        history, key=lambda entry: (entry["rouge1"] + entry["rouge2"] + entry["rougeL"]) / 3 + entry["free_rougeL"]
+    )
     results = ModelCard(repo.files["README.md"].decode()).data.eval_results
     assert [(one.dataset_name, one.metric_value) for one in results] == [
-        ("matches.jsonl", best[kind]) for kind in ("rouge1", "rouge2", "rougeL")
+        ("matches.jsonl", best[kind]) for kind in ("rouge1", "rouge2", "rougeL", "free_rougeL")
     ]
 
     changed = HeadlineWriter.from_pretrained("me/tiny").model

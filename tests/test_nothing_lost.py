@@ -58,7 +58,7 @@ def killed(monkeypatch, *args, **options):
 
 
 def test_the_old_model_stays_until_the_new_run_ends(data, folder, tmp_path, monkeypatch):
-    for name in ("notes.txt", "search.py", ".lock"):  # a classifier has no search.py
+    for name in ("notes.txt", "search_cut.py", ".lock"):  # a classifier has no search.py
         (folder / name).write_text("mine")
     before = contents(folder)
     for seed in (1, 2):  # the second run starts afresh, over the first one's checkpoint
@@ -76,11 +76,11 @@ def test_the_old_model_stays_until_the_new_run_ends(data, folder, tmp_path, monk
     assert json.loads(after["training_log.json"]) == history
     assert after["curves.png"] != before["curves.png"]
     assert (after.keys(), (folder / UNFINISHED).exists()) == (before.keys(), False)
-    assert {(folder / name).read_text() for name in ("notes.txt", "search.py", ".lock")} == {"mine"}
+    assert {(folder / name).read_text() for name in ("notes.txt", "search_cut.py", ".lock")} == {"mine"}
 
 
 @pytest.mark.parametrize(
-    "name", ["config.json", "tokenizer_config.json", "training_log.json", "curves.png", "encoder.py", CHECKPOINT]
+    "name", ["config.json", "tokenizer_config.json", "training_log.json", "curves.png", "layers.py", CHECKPOINT]
 )
 def test_training_never_replaces_a_file_of_the_users(data, tmp_path, name):
     mine = save({"weight": torch.ones(1)}) if name == CHECKPOINT else b'{"model_type": "bert"}'
@@ -91,9 +91,9 @@ def test_training_never_replaces_a_file_of_the_users(data, tmp_path, name):
 
 
 def test_the_users_code_beside_a_model_is_told_from_the_models(corpus, folder, tmp_path, bundled):
-    (folder / "search.py").write_text("mine")
+    (folder / "search_cut.py").write_text("mine")
     before = contents(folder)
-    with pytest.raises(ValueError, match=r"search\.py: training writes"):
+    with pytest.raises(ValueError, match=r"search_cut\.py: training writes"):
         train([corpus], folder, tiny(), overwrite=True)
     assert contents(folder) == before
 

@@ -50,7 +50,7 @@ def test_the_classifier_and_the_forecaster(tmp_path):
     classifier = Classifier.from_pretrained(ROOT / "tests/saved/classifier-1")
     forecaster = Forecaster.from_pretrained(ROOT / "tests/saved/forecaster-1")
     made_up_soil(100).to_csv(tmp_path / "soil.csv", index=False)
-    texts = [row["text"] for row in made_up_reviews(20)]
+    texts = [f"<e1>fire</e1> made <e2>smoke</e2> {row['text']}" for row in made_up_reviews(20)]
     calls = [
         lambda: classifier.predict(texts),
         lambda: classifier.tokenizer(texts, padding="max_length", truncation=True, max_length=2)["input_ids"],

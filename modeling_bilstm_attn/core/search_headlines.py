@@ -13,7 +13,6 @@ from .search_free_guard import Guard, make_guards
 from .search_suggestions import Suggestion, suggest_cuts, suggest_freely
 
 MAX_BEAMS = 256
-MAX_SUGGESTIONS = 20
 SETTINGS = ("num_beams", "length_penalty", "max_length", "max_new_tokens")  # of a generation config
 
 

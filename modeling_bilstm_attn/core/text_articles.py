@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from .text_chunks import MAX_ARTICLE_CHARS
-from .text_cleaning import clean, restore
+from .text_cleaning import DATELINE, clean, restore
 from .text_language import language_fault, main_script
 from .text_words import Vocabulary
 
@@ -23,7 +23,8 @@ class Intake:
     def objection(self, article: str) -> str:
         if len(article) > MAX_ARTICLE_CHARS:
             return f"the article is over the limit of {MAX_ARTICLE_CHARS:,} characters"
-        if not any(map(str.isalnum, text := clean(article))):
+        text = clean(article)
+        if not any(map(str.isalnum, text[dateline.end() :] if (dateline := DATELINE.match(text)) else text)):
             return "the article is empty or missing"
         fault = language_fault(text[: 2 * self._window], self._script)
         return f"the article is {fault}" if fault else ""

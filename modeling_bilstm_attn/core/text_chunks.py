@@ -6,6 +6,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 MAX_ARTICLE_CHARS = 2_000_000
+MAX_SUGGESTIONS = 20
 CHUNK = 1024  # texts tokenized and sorted together
 
 _CHUNK_CHARS = 8_000_000

@@ -8,12 +8,14 @@ from typing import Any, Self
 
 from ..core import search_headlines
 from ..core.search_engine import Engine, Job, Order
-from ..core.search_headlines import MAX_SUGGESTIONS, SETTINGS, make_order
+from ..core.search_headlines import SETTINGS, make_order
 from ..core.search_suggestions import Suggestion
 from ..core.text_articles import Intake, as_given
-from ..hub.pulling import GRAPHS, find_model
+from ..core.text_chunks import MAX_SUGGESTIONS
+from ..hub.pulling import GRAPHS, find_model, model_type
 from ..locations import DEFAULT_MODEL
 from ..runtime.engine import OnnxEngine, open_engine
+from ..tasks import TASKS
 from .base import TextPredictor
 
 
@@ -34,7 +36,7 @@ class HeadlineWriter(TextPredictor):
 
     @classmethod
     def on_graphs(cls, folder: Path, name: str | Path) -> Self | None:
-        if not (engine := open_engine(folder)):
+        if model_type(folder) != TASKS[cls.task].model_type or not (engine := open_engine(folder)):
             return None
         writer = cls.__new__(cls)
         writer._onnx, writer._folder = engine, (folder.absolute(), name)

@@ -14,9 +14,9 @@ def open_any(
 ) -> Predictor:
     """`before_torch` is called first if the model needs torch."""
     folder = find_model(name, revision)
-    task = next((task for task in TASKS.values() if task.model_type == model_type(folder)), TASKS["headlines"])
-    if task is TASKS["headlines"] and (writer := HeadlineWriter.on_graphs(folder, name)):
+    if writer := HeadlineWriter.on_graphs(folder, name):
         return writer
+    task = next((task for task in TASKS.values() if task.model_type == model_type(folder)), TASKS["headlines"])
     if before_torch:
         before_torch()
     predictor: Predictor = load(task.predictor).load_with_torch(folder, name)

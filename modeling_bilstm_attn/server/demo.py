@@ -9,7 +9,7 @@ from typing import Any
 
 import gradio as gr
 
-from ..core.search_headlines import MAX_SUGGESTIONS
+from ..core.text_chunks import MAX_SUGGESTIONS
 from ..predictors.headlines import HeadlineWriter
 from ..views.explanation import explain
 from ..views.pages import render
