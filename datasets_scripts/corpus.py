@@ -1,4 +1,4 @@
-"""Sources to memory-mapped datasets of `title` and `article`, or `label` and `text`. Files are read afresh each time."""
+"""Sources to memory-mapped datasets of `title` and `article`, or `label` and `text`. Files are always read afresh."""
 
 import hashlib
 import logging

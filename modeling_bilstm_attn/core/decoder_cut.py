@@ -211,7 +211,7 @@ class CutDecoder(nn.Module):
         return joins.float().log_softmax(-1), (scores + IMPOSSIBLE * beyond).log_softmax(-1)
 
     def score(self, reading: Reading, cuts: Tensor, given: Tensor) -> Tensor:
-        """Replay `cuts` [B, K, T, 3]: log-probabilities [B, K, T, 4] of each step's stop, start, join and end, or zero."""
+        """Replay `cuts` [B, K, T, 3]: the log-probabilities [B, K, T, 4] of each stop, start, join and end."""
         previous = F.pad(cuts, (0, 0, 1, -1))
         step, _ = self(reading, previous, given, self.begin(reading, cuts.shape[1]))
         join, start, end = cuts.flatten(1, 2)[..., None].unbind(2)  # [B, Q, 1]

@@ -118,7 +118,7 @@ def step_free(
     discount: Tensor,  # [B, G + S]
     candidates: int,  # tokens of each beam
 ) -> tuple[Tensor, Tensor, Tensor, Tensor, Group, Tensor]:
-    """The ways on, best first: their scores, tokens and beams. Then all chances [B, K, G + S], the state and the room."""
+    """The ways on, best first: their scores, tokens and beams. Then the chances [B, K, G + S], state and room."""
     ids, mask, states, columns, column_ids, *keys = read
     parents, tokens = moves[..., 0], moves[..., 1:]
     room = pick(room, parents)[..., None] - network.count_characters(tokens)

@@ -23,6 +23,7 @@ class BiLstmAttnForConditionalGeneration(HeadlineNetwork, GenerationMixin):
         """transformers' own 20 tokens would cut headlines short, and its Trainer saves that unless one is set."""
         if not (self.generation_config.max_length or self.generation_config.max_new_tokens):
             self.generation_config.max_length = self.config.max_target_length + 1
+        vars(self.generation_config).pop("style", None)  # from_pretrained gives its arguments to both configs
         self.generation_config._from_model_config = False  # or its own values would not be loaded again
 
     def save_pretrained(self, *args: Any, **kwargs: Any) -> None:

@@ -1,4 +1,7 @@
-"""The headline model's network, without `generate()`. Shapes: B articles, K headlines for each, T steps, S positions, V vocab_size."""
+"""The headline model's network, without `generate()`.
+
+Shapes: B articles, K headlines for each, T steps, S positions, V vocab_size.
+"""
 
 import logging
 from collections.abc import Sequence

@@ -97,7 +97,7 @@ def _describe_whole(reading: Reading, cuts: Tensor, parts: Tensor, support: Tens
 def describe(
     reading: Reading, embeddings: nn.Embedding, cuts: Tensor, parts: Tensor, rival_cuts: Tensor, rivals: Tensor
 ) -> Description:
-    """`parts` are the decoder's scores of `cuts`. The rivals are what the search found, with their log-probabilities."""
+    """`parts` are the decoder's scores of `cuts`. The rivals are what the search found, with log-probabilities."""
     support = (rivals.softmax(1)[:, None] @ _covered(reading, rival_cuts))[:, 0]  # [B, S]
     tokens, lengths = _describe_tokens(reading, embeddings, cuts, parts, support)
     facts = _describe_whole(reading, cuts, parts, support, rivals).to(tokens.dtype)

@@ -69,7 +69,7 @@ class FreeReading:
         self._source, self._state, column_ids = engine.run("read_free", *engine.pack(jobs))
         self.column_ids = engine.numpy(column_ids)  # [B, G + S]
 
-    def _begin(self, max_chars: int | None) -> tuple[Group, NDArray[np.int64]]:
+    def _begin(self, max_chars: int | None) -> tuple[Group, Any]:
         return self._state, np.full((len(self.column_ids), 1), max_chars or NO_LIMIT)
 
     def _feed(self, state: Group, room: Any, ids: NDArray[np.int64]) -> Iterator[tuple[Any, Group, Any]]:

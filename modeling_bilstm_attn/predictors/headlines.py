@@ -20,7 +20,7 @@ from .base import TextPredictor
 
 
 class HeadlineWriter(TextPredictor):
-    """Runs on ONNX Runtime if its folder has graphs that fit, until `model` or `tokenizer` is used, and then on torch."""
+    """Runs on ONNX Runtime if there are graphs that fit, until `model` or `tokenizer` is used; then on torch."""
 
     task, unit = "headlines", "article"
     _onnx: OnnxEngine | None = None
@@ -48,11 +48,11 @@ class HeadlineWriter(TextPredictor):
         return self.load_with_torch(*self._folder) if self._onnx else self
 
     @cached_property
-    def model(self) -> Any:  # type: ignore[override]
+    def model(self) -> Any:
         return self.on_torch.model
 
     @cached_property
-    def tokenizer(self) -> Any:  # type: ignore[override]
+    def tokenizer(self) -> Any:
         return self.on_torch.tokenizer
 
     @property

@@ -30,6 +30,6 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def fits(manifest: Mapping[str, Any], config: Mapping[str, Any], model: Path) -> bool:
-    """Float32 graphs hold no weights, so they fit any model of their shape. Int8 ones fit the weights they came from."""
+    """Float32 graphs hold no weights, so they fit any model of their shape. Int8 ones fit their own weights."""
     same_network = manifest["format_version"] == FORMAT_VERSION and manifest["network"] == network_of(config)
     return same_network and (manifest["weights"] is None or manifest["weights"] == checksum(model))

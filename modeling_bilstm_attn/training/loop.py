@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from accelerate import Accelerator
@@ -75,7 +76,7 @@ class StageTrainer:
                     raise Interrupted(int(signal))
         self.accelerator.free_memory()
 
-    def _bar(self) -> "tqdm[None]":
+    def _bar(self) -> Any:
         return tqdm(
             total=1000,
             initial=int(self._progress.share * 1000),
