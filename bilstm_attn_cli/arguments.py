@@ -188,6 +188,13 @@ def _add_demo(parser: argparse.ArgumentParser) -> None:
     _add_model(parser)
 
 
+def _add_serve(parser: argparse.ArgumentParser) -> None:
+    meaning = "default: 127.0.0.1; off loopback, BILSTM_ATTN_TOKEN must hold a bearer token"
+    parser.add_argument("--host", default="127.0.0.1", help=meaning)
+    parser.add_argument("--port", type=_between(int, 0, 65535), default=8000, help="default: 8000; 0 takes a free one")
+    _add_model(parser)
+
+
 def _add_embeddings(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("words", nargs="+", metavar="WORD")
@@ -223,6 +230,7 @@ def build_parser() -> argparse.ArgumentParser:
         ("train", "Train a model, or resume.", _add_train),
         ("evaluate", "Score headlines, labels or forecasts.", _add_evaluate),
         ("explain", "Show where the model looked for each word of a headline, or for a label.", _add_explain),
+        ("serve", "Serve headlines over HTTP.", _add_serve),
         ("demo", "Serve a page and an HTTP API on this computer.", _add_demo),
         ("embeddings", "Print the nearest words or an analogy, or plot words.", _add_embeddings),
         ("export", "Write a headline model with graphs for ONNX Runtime, so that it needs no torch.", _add_export),

@@ -1,6 +1,9 @@
 """The commands. Each imports what it needs once its input has been checked, because that takes seconds."""
 
 import logging
+import os
+import signal
+import sys
 from argparse import Namespace
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -18,7 +21,7 @@ from . import results
 from .opening import check_task, load_torch, open_model, open_rows, read_options, task_of
 from .scoring import evaluate
 
-__all__ = ["demo", "embeddings", "evaluate", "explain", "export", "generate", "predict", "push", "train"]
+__all__ = ["demo", "embeddings", "evaluate", "explain", "export", "generate", "predict", "push", "serve", "train"]
 
 logger = logging.getLogger(__name__)
 
@@ -162,6 +165,14 @@ def explain(args: Namespace) -> None:
     else:
         write_page(output, "explanations.html", explanations=explanations)
     print(output)
+
+
+def serve(args: Namespace) -> None:
+    from modeling_bilstm_attn.server import api
+
+    writer = _writer(args)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # uvicorn raises it again once it has stopped
+    api.serve(writer, args.host, args.port, os.environ.get(api.TOKEN_VARIABLE))
 
 
 def demo(args: Namespace) -> None:

@@ -44,6 +44,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 141
     except (ValueError, OSError) as error:
         return _fail(error, 1)
+    except ModuleNotFoundError as error:  # as in the install that has no torch
+        return _fail(ImportError(f"this needs {error.name}: install the whole of bilstm-attn"), 1)
     except (MemoryError, RuntimeError) as error:
         if not (isinstance(error, MemoryError) or _NO_MEMORY.search(str(error))):
             raise

@@ -12,15 +12,14 @@ from datasets_scripts.files import STDIN, InputError, name_of
 from datasets_scripts.formats import read_rows
 from datasets_scripts.rows import ReadOptions, Row
 from modeling_bilstm_attn import sharing
-from modeling_bilstm_attn.extras import require
 
 from .memory import keep_freed_memory
 
 
 def load_torch() -> None:
     """With transformers. This takes seconds."""
-    require("torch")
     gc.disable()  # it would look through the libraries' million objects again and again, and once more at exit
+    import torch  # noqa: F401  # first, so that it is what an install without it names
     import transformers
 
     gc.freeze()

@@ -33,8 +33,9 @@ _HARMLESS = {"transformers_version", "_from_model_config", "use_cache", "pad_tok
 _FROM_THE_CONFIG = ("eos_token_id", "decoder_start_token_id")
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def usable_threads() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _MOST_THREADS)
 
 
 def _search_settings(model: Path, config: dict[str, Any]) -> dict[str, Any]:
@@ -117,7 +118,7 @@ class OnnxEngine(Engine):
         def alone(job: Job) -> T:
             return work([job])[0]
 
-        if (threads := min(len(jobs), _cores(), _MOST_THREADS)) <= 1:
+        if (threads := min(len(jobs), usable_threads())) <= 1:
             return list(map(alone, jobs))
         with ThreadPoolExecutor(threads) as pool:
             return list(pool.map(alone, jobs))
