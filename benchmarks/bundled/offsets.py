@@ -1,11 +1,12 @@
 """Headlines kept as places in their articles, because the news text cannot be in this repository.
 
-A line is `FOLDER ROW CHECKSUM PARTS [LABEL]`. A part is `START+LENGTH` in the article as its file has it, or one of
-the marks that join stretches; `_` is a space.
+A line is `FOLDER ROW CHECKSUM` and then one or more headlines, each `PARTS` or `LABEL=PARTS`. A part is `START+LENGTH`
+in the article as its file has it, or one of the marks that join stretches; `_` is a space.
 """
 
 import re
 import zlib
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -19,12 +20,11 @@ def rows_of(data: Path, folder: str, split: str) -> list:
     return list(read_rows(data / folder, split, titled=True))
 
 
-def _checksum(headline: str) -> str:
-    return f"{zlib.crc32(headline.encode()) & 0xFFF:03x}"
+def _checksum(headlines: Iterable[str]) -> str:
+    return f"{zlib.crc32(''.join(headlines).encode()) & 0xFFF:03x}"
 
 
-def encode(folder: str, row: int, headline: str, article: str, label: str = "") -> str | None:
-    """None if the headline has a character that neither the article nor a join gives."""
+def _parts(headline: str, article: str) -> str:
     parts, start = "", 0
     while start < len(headline):
         end = start
@@ -35,21 +35,29 @@ def encode(folder: str, row: int, headline: str, article: str, label: str = "") 
         elif end > start:
             parts += f"{article.index(headline[start:end])}+{end - start},"
         else:
-            return None
+            return ""
         start = max(end, start + 1)
-    return f"{folder} {row} {_checksum(headline)} {parts.rstrip(',')} {label}".rstrip()
+    return parts.rstrip(",")
 
 
-def decode(path: Path, data: Path, split: str) -> list[dict[str, str]]:
-    records = []
+def encode(folder: str, row: int, article: str, labels: dict[str, str]) -> str:
+    """`labels` are by headline, and may be empty. One with a character that the article lacks is left out."""
+    kept = {headline: parts for headline in labels if (parts := _parts(headline, article))}
+    items = (f"{labels[headline]}={parts}".lstrip("=") for headline, parts in kept.items())
+    return " ".join([folder, str(row), _checksum(kept), *items]) if kept else ""
+
+
+def decode(path: Path, data: Path, split: str) -> Iterator[tuple[str, dict[str, str]]]:
+    """Each article, with its headlines' labels."""
     for number, line in enumerate(path.read_text("utf-8").splitlines(), 1):
-        folder, row, checksum, parts, *label = line.split()
-        article = rows_of(data, folder, split)[int(row)].article
-        headline = "".join(
-            mark.replace("_", " ") or article[int(start) : int(start) + int(length)]
-            for start, length, mark in _PART.findall(parts)
-        )
-        if _checksum(headline) != checksum:
+        folder, row, checksum, *items = line.split()
+        article, labels = rows_of(data, folder, split)[int(row)].article, {}
+        for label, _, parts in (item.rpartition("=") for item in items):
+            pieces = (
+                mark.replace("_", " ") or article[int(start) : int(start) + int(length)]
+                for start, length, mark in _PART.findall(parts)
+            )
+            labels["".join(pieces)] = label
+        if _checksum(labels) != checksum:
             raise SystemExit(f"{path}:{number}: row {row} of {data / folder} is not the article that this line is for")
-        records.append({"title": headline, "article": article} | ({"label": label[0]} if label else {}))
-    return records
+        yield article, labels

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from offsets import decode, rows_of
 
-HERE = Path(__file__).parent
 BRIEFS = 50_000  # more would crowd out the full articles, whose news is harder to find
 
 
@@ -20,13 +19,18 @@ def pairs(rows: list) -> list[dict[str, str]]:
     return [{"title": row.answer, "article": row.article} for row in rows]
 
 
+def cuts(name: str, data: Path) -> list[dict[str, str]]:
+    lines = decode(Path(__file__).with_name(name), data, "train")
+    return [{"title": title, "article": article} for article, (title,) in lines]
+
+
 if __name__ == "__main__":
     data, folder = map(Path, sys.argv[1:])
     write(folder / "briefs/train.jsonl", pairs(random.Random(0).sample(rows_of(data, "briefs", "train"), BRIEFS)))
     write(folder / "briefs/validation.jsonl", pairs(rows_of(data, "briefs", "validation")))
     write(folder / "cuts/validation.jsonl", held_out := pairs(rows_of(data, "cuts", "validation")))
     write(
-        folder / "cuts/train.jsonl", pairs(rows_of(data, "cuts", "train")) + decode(HERE / "cuts-1.txt", data, "train")
+        folder / "cuts/train.jsonl", pairs(rows_of(data, "cuts", "train")) + cuts("cuts-1.txt", data)
     )
     write(folder / "more-cuts/validation.jsonl", held_out)
-    write(folder / "more-cuts/train.jsonl", decode(HERE / "cuts-2.txt", data, "train"))
+    write(folder / "more-cuts/train.jsonl", cuts("cuts-2.txt", data))

@@ -84,6 +84,8 @@ def run_lstm(lstm: nn.LSTM, inputs: Tensor, h: Tensor, c: Tensor) -> tuple[Tenso
 
 def pick(table: Tensor, rows: Tensor) -> Tensor:
     """[B, N, ...] and [B, ...] to each article's own rows. Several times faster than `gather`."""
+    if torch.onnx.is_in_onnx_export():  # a graph takes one article, and each operation counts
+        return table.flatten(0, 1)[rows]
     starts = torch.arange(len(table), device=rows.device).view(-1, *[1] * (rows.dim() - 1)) * table.shape[1]
     return table.flatten(0, 1).index_select(0, (rows + starts).flatten()).view(*rows.shape, *table.shape[2:])
 

@@ -23,7 +23,7 @@ from ..core.engine_torch import TorchEngine
 from ..core.modeling_network import HeadlineNetwork
 from ..core.search_cut import Found
 from ..core.search_cut_choice import USUAL, Cutter, as_arrays
-from ..core.search_engine import Job, Order
+from ..core.search_engine import Engine, Job, Order
 from ..core.search_headlines import write_freely
 from ..core.text_cuts import Stretch
 from ..hub.pulling import GRAPHS
@@ -61,17 +61,16 @@ class _Step(nn.Module):
         return self._step(self.network, *inputs)
 
 
-def _sample_calls(network: HeadlineNetwork) -> dict[str, Sequence[Any]]:
-    engine = _Recorder(network)
+def _write_sample(engine: Engine) -> None:
+    """Takes each step that the model has."""
     jobs, order = [Job([*engine.traits.vocabulary.encode(_SAMPLE), engine.traits.eos])], Order(4, beams=2)
     write_freely(engine, jobs, order)
-    if network.cut_decoder:
+    if engine.traits.has_cuts:
         cutter = Cutter(engine, jobs, order)
         cutter.search([0], USUAL)
-        if network.ranker:
+        if engine.traits.has_ranker:
             found = [Found((Stretch(0, 0, end),), -end, ()) for end in (2, 3)]
             engine.run("rank_cuts", cutter.reading, *as_arrays([found]))
-    return engine.calls
 
 
 def _sizes(values: Sequence[Any]) -> list[int]:
@@ -138,7 +137,8 @@ def write_graphs(network: HeadlineNetwork, model: Path, folder: Path, int8: bool
     network = copy.deepcopy(network).cpu().float().eval()
     weights, steps = network.state_dict(), {}
     folder.mkdir(exist_ok=True)
-    for name, call in _sample_calls(network).items():
+    _write_sample(recorder := _Recorder(network))
+    for name, call in recorder.calls.items():
         traced, groups = _trace(network, name, call)
         steps[name] = {"groups": groups, "weights": _link_weights(traced.graph, weights, embed=int8)}
         _shorten_names(traced.graph)
@@ -165,7 +165,7 @@ def export(model: HeadlineNetwork, tokenizer: Any, folder: Path, int8: bool = Fa
         tokenizer.save_pretrained(draft)
         write_graphs(model, draft, draft / GRAPHS, int8)
         try:
-            OnnxEngine(draft, draft / GRAPHS)
+            _write_sample(OnnxEngine(draft, draft / GRAPHS))
         except ValueError as error:
             raise ValueError(f"this model cannot be exported: {error}") from error
         if folder.exists():
