@@ -8,6 +8,7 @@ from typing import Any
 
 from datasets_scripts.files import InputError
 from datasets_scripts.output import check_target
+from datasets_scripts.pairs import Tally, read_and_tally
 
 from .opening import check_task, open_model, read_options, task_of
 
@@ -21,30 +22,39 @@ def _show(args: Namespace, report: dict[str, Any], as_text: Callable[[dict[str, 
     return rank() == 0
 
 
-def _answers_and_texts(args: Namespace) -> tuple[list[str], list[str]]:
-    from datasets_scripts.pairs import read_pairs
+def _answers_and_texts(args: Namespace) -> tuple[list[str], list[str], list[Tally]]:
+    sources = [read_and_tally(path, args.split, read_options(args, task_of(args))) for path in args.data]
+    pairs = [pair for some, _ in sources for pair in some]
+    return [answer for answer, _ in pairs], [text for _, text in pairs], [tally for _, tally in sources]
 
-    pairs = [pair for path in args.data for pair in read_pairs(path, args.split, read_options(args, task_of(args)))]
-    return [answer for answer, _ in pairs], [text for _, text in pairs]
+
+def _model_name(args: Namespace) -> str:
+    if args.model == "bundled":
+        return "the bundled model"
+    return f"the model {args.model}" + (f" at {args.revision}" if args.revision else "")
 
 
 def _headlines(args: Namespace) -> None:
     from datasets_scripts.predictions import read_predictions
 
-    titles, articles = _answers_and_texts(args)
+    titles, articles, sources = _answers_and_texts(args)
     headlines = args.predictions and read_predictions(args.predictions, len(titles), args.encoding)
-    from modeling_bilstm_attn.evaluation.report import build_report, format_report, write_report_page
+    from modeling_bilstm_attn.evaluation.report import Author, build_report, format_report, write_report_page
     from modeling_bilstm_attn.evaluation.rouge import rouge_scores
     from modeling_bilstm_attn.predictors.streaming import results_for_scoring
 
-    if not headlines:
+    if headlines:
+        author = Author(f"Read from {args.predictions}")
+    else:
         writer: Any = open_model(args)
         write = partial(writer.write, check=False, style=args.style)
-        headlines = [one or "" for one in results_for_scoring(writer, write, articles)]
+        written = results_for_scoring(writer, write, articles)
+        headlines = [one or "" for one in written]
+        author = Author.of_model(writer, _model_name(args), args.style, written.count(None))
     scores = rouge_scores(headlines, titles, args.unit)
     report = build_report(scores, headlines, titles, articles, args.unit)
     if _show(args, report, format_report) and args.report:
-        write_report_page(args.report, report, scores, headlines, titles, articles)
+        write_report_page(args.report, report, scores, headlines, titles, articles, author, sources)
 
 
 def _classification(args: Namespace) -> None:
@@ -52,7 +62,7 @@ def _classification(args: Namespace) -> None:
     from modeling_bilstm_attn.predictors.streaming import results_for_scoring
 
     classifier: Any = open_model(args)
-    truths, texts = _answers_and_texts(args)
+    truths, texts, _ = _answers_and_texts(args)
     choices = results_for_scoring(classifier, partial(classifier.predict, check=False), texts)
     if not {*(truths := respell(truths, classifier.labels))} & {*classifier.labels}:
         raise InputError(f"{args.data[0]}: none of its labels, such as {truths[0][:30]!r}, is one of the model's")

@@ -1,15 +1,19 @@
+import html
+import json
+import re
+import shutil
 import subprocess
 import sys
 from types import SimpleNamespace
 
 import pytest
-from conftest import ROOT
+from conftest import ROOT, made_up_matches, write_jsonl
 from hypothesis import given
 from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 
 import evaluate
-from modeling_bilstm_attn import ROUGE
+from modeling_bilstm_attn import DEFAULT_MODEL, ROUGE
 from modeling_bilstm_attn.core.text_words import cut
 from modeling_bilstm_attn.evaluation.chinese_rouge import ChineseRouge
 from modeling_bilstm_attn.evaluation.report import build_report
@@ -74,3 +78,39 @@ def test_scores_by_length():
         ("0-249", 1, 100),
         ("250-499", 1, 0),
     ]
+
+
+@pytest.fixture
+def page_of(run, tmp_path, monkeypatch):
+    """The text of the page that `evaluate --report` writes."""
+    monkeypatch.chdir(tmp_path)
+    write_jsonl(tmp_path / "a.jsonl", made_up_matches(2))
+
+    def page_of(*options):
+        assert run("evaluate", "--data", "a.jsonl", *options, "--report", "report.html")[0] == 0
+        return " ".join(html.unescape(re.sub("<[^>]*>", "", (tmp_path / "report.html").read_text("utf-8"))).split())
+
+    return page_of
+
+
+def test_the_page_says_what_was_scored_and_what_was_not(page_of, tmp_path):
+    (tmp_path / "news").mkdir()
+    odd = [{"title": "", "article": "国足赢了。"}] * 3 + [{"title": "A win", "article": "Only English."}]
+    write_jsonl(tmp_path / "news/train.jsonl", made_up_matches(1))
+    write_jsonl(tmp_path / "news/test.jsonl", made_up_matches(4) + odd)
+    page = page_of("--data", "news", "--style", "free", "--unit", "word")
+    assert "Written by the bundled model, in the free style. It could not read 1 of the articles" in page
+    assert "a.jsonl: 2 scored, none skipped" in page
+    assert re.search("news, the test split: 5 scored. 3 of 8 rows were skipped.* 3: no title", page)
+    assert "ROUGE-1 counts single words" in page
+    assert "The rules are forced on the model" in page
+
+
+def test_the_page_claims_no_rules_that_were_not_forced(page_of, tmp_path):
+    (tmp_path / "theirs.txt").write_text("一队获胜\n二队获胜\n", "utf-8")
+    settings = shutil.copytree(DEFAULT_MODEL, tmp_path / "loose") / "generation_config.json"
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"guarantees": False, "num_beams": 1}))
+    theirs, loose = page_of("--predictions", "theirs.txt"), page_of("--model", "loose", "--style", "free")
+    assert "Read from theirs.txt" in theirs
+    assert re.search("Written by the model loose.*rules turned off", loose)
+    assert "forced on the model" not in theirs + loose

@@ -4,13 +4,17 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from datasets_scripts.pairs import Tally
+
 from ..core.rules import FAULTS, Rules
 from ..core.text_cleaning import clean
+from ..predictors.headlines import HeadlineWriter
+from ..views.faults import MEANINGS
 from ..views.pages import write_page
 from .rouge import KINDS, intervals, mean_scores, rouge_scores
 from .tables import as_table
@@ -21,6 +25,20 @@ LEAD_CHARACTERS = 40
 
 _LENGTHS = (0, 250, 500, 1000, 2000)
 _EXTREMES = 15
+
+
+class Author(NamedTuple):
+    """Where the headlines came from."""
+
+    description: str
+    keeps_rules: bool | None = None  # whether they are forced on it, if that is known
+    unread: int = 0  # articles that it could not take
+
+    @classmethod
+    def of_model(cls, writer: HeadlineWriter, name: str, style: str | None, unread: int) -> Self:
+        # A model with the rules turned off always runs on torch.
+        keeps_rules = not writer.runs_on_torch or getattr(writer.model.generation_config, "guarantees", True)
+        return cls(f"Written by {name}, in the {writer.traits.choose_style(style)} style", keeps_rules, unread)
 
 
 def _count_faults(headlines: Sequence[str], articles: Sequence[Rules]) -> dict[str, int]:
@@ -46,11 +64,14 @@ def write_report_page(
     headlines: Sequence[str],
     titles: Sequence[str],
     articles: Sequence[str],
+    author: Author,
+    sources: Sequence[Tally],
 ) -> None:
     ranked = sorted(zip(scores[:, -1], headlines, titles, articles, strict=True), key=lambda row: -row[0])
     count = min(_EXTREMES, (len(ranked) + 1) // 2)
     extremes = {"The best": ranked[:count], "The worst": ranked[::-1][:count]}
-    write_page(path, "report.html", report=report, kinds=KINDS, extremes=extremes)
+    terms = {"kinds": KINDS, "meanings": MEANINGS, "lead_characters": LEAD_CHARACTERS}
+    write_page(path, "report.html", report=report, extremes=extremes, author=author, sources=sources, **terms)
 
 
 def build_report(

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from ..core import search_headlines
-from ..core.search_engine import Engine, Job, Order
+from ..core.search_engine import Engine, Job, Order, Traits
 from ..core.search_headlines import SETTINGS, make_order
 from ..core.search_suggestions import Suggestion
 from ..core.text_articles import Intake, as_given
@@ -82,6 +82,11 @@ class HeadlineWriter(TextPredictor):
             return graphs.intake
         intake: Intake = self.tokenizer.intake
         return intake
+
+    @property
+    def traits(self) -> Traits:
+        traits: Traits = graphs.traits if (graphs := self._graphs) else self.model.traits()
+        return traits
 
     def objection(self, article: str) -> str:
         return self._intake.objection(article)

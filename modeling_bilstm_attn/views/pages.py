@@ -1,4 +1,4 @@
-"""HTML. The templates escape every value, and the pages hold no script."""
+"""HTML. The templates escape every value, and only the demo has a script."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -36,4 +36,4 @@ def render(template: str, **values: Any) -> str:
 
 def write_page(path: Path, template: str, **values: Any) -> None:
     with replacing(path) as draft:
-        draft.write_text(render(template, **values), "utf-8")
+        draft.write_text(render(template, **values), "utf-8", "replace")  # a file's name may not be Unicode
