@@ -6,7 +6,10 @@ import torch
 from conftest import ROOT, has_chinese_font, write_jsonl
 from matplotlib import font_manager
 
+from modeling_bilstm_attn.core.rules import FAULTS
 from modeling_bilstm_attn.views.explanation import explain
+from modeling_bilstm_attn.views.faults import MEANINGS
+from modeling_bilstm_attn.views.pages import render
 from modeling_bilstm_attn.views.plots import _legible
 
 FOOTBALL = ROOT / "examples/football.txt"
@@ -26,6 +29,18 @@ def test_a_copied_name_points_at_its_place(bundled):
     assert word.copied > 0.9
     assert sum(word.attention) == pytest.approx(1, abs=0.05)
     assert explain(bundled, article, "官方").words[0].copied == 0
+
+
+def test_the_page_says_what_its_shading_means(bundled, articles):
+    cut = render("explanation.html", explanation=explain(bundled, articles[4], bundled.write(articles[4:5])[0]))
+    replayed = render("explanation.html", explanation=explain(bundled, "国足赢了。\n", "官方"))
+    assert ("cut from" in cut, "model looked" in cut) == (True, False)
+    assert ("cut from" in replayed, "model looked" in replayed) == (False, True)
+    assert "did not read" not in replayed
+
+
+def test_every_fault_has_a_meaning():
+    assert MEANINGS.keys() == {*FAULTS}
 
 
 def test_pages_stand_alone_and_text_stays_text(run, tmp_path, monkeypatch):

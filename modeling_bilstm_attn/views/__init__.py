@@ -1,1 +1,1 @@
-"""Pages, pictures and the demo."""
+"""Pages and pictures."""

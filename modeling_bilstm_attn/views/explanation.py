@@ -27,6 +27,7 @@ class Explanation(NamedTuple):
     pieces: list[str]  # joined, they are the article, as far as the model read
     unread: str
     of_label: bool = False  # then the one word is the label
+    of_cut: bool = False  # then the attention marks where each word was cut from
 
 
 class _Sources(NamedTuple):
@@ -101,7 +102,8 @@ def explain(
     for start, end in pairwise(accumulate(map(len, cut(read)), initial=0)):
         rows = slice(bisect_left(starts, start), bisect_left(starts, end))
         words.append(Word(shown[start:end], float(copied[rows].mean()), attention[rows].mean(0).tolist()))
-    return Explanation(words, [article[a:b] for a, b in pairwise(edges)], article[edges[-1] :])
+    pieces = [article[a:b] for a, b in pairwise(edges)]
+    return Explanation(words, pieces, article[edges[-1] :], of_cut=traced is not None)
 
 
 @torch.inference_mode()

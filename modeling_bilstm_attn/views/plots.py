@@ -80,7 +80,7 @@ def plot_heatmap(explanation: Explanation, path: Path) -> None:
         for label, word in zip(axes.get_yticklabels(), words, strict=True):
             label.set_color(_COPIED if word.copied > 0.5 else _WRITTEN)
         key = "" if explanation.of_label else " Orange words were copied, blue ones written."
-        axes.set_title(f"Attention.{key}", fontsize=10)
+        axes.set_title(f"{'Where it was cut from' if explanation.of_cut else 'Attention'}.{key}", fontsize=10)
 
 
 def plot_confusion(classes: Sequence[str], confusion: Sequence[Sequence[int]], path: Path) -> None:
