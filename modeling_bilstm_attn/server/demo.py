@@ -1,108 +1,98 @@
-"""The demo: a Gradio page, and an HTTP API with the command line's answers."""
+"""The demo: a page for editors, and an HTTP API with the command line's answers. Gradio serves and queues both.
+
+The page is plain HTML with a script of its own, in `views/templates`. Gradio's widgets let an earlier answer replace a
+later one, and reload the page when a lost connection comes back.
+"""
 
 import html
 import os
 from collections.abc import Callable
 from functools import wraps
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
-from ..core.text_chunks import MAX_SUGGESTIONS
+from ..core.rules import Rules
+from ..core.text_cleaning import clean
 from ..predictors.headlines import HeadlineWriter
 from ..views.explanation import explain
+from ..views.faults import MEANINGS
 from ..views.pages import render
+from .demo_refusals import in_both_languages, num_of, options_of, text_of
 
-_EXAMPLES = (Path(__file__).parent / "examples.txt").read_text("utf-8").strip().split("\n")
-_NO_LIMIT = 40  # the end of the slider
+_EXAMPLES = dict(line.split("\t") for line in (Path(__file__).parent / "examples.txt").read_text("utf-8").splitlines())
 _FONTS = ["system-ui", "PingFang SC", "Microsoft YaHei", "sans-serif"]  # the default ones come from Google
-_CSS = """
-.gradio-container { max-width: 78rem !important; margin: auto; }
-#headlines .wrap { flex-direction: column; align-items: stretch; }
-#headlines label { font-size: 1.05rem; }
-"""
+
+
+def _refusal(reason: str) -> gr.Error:
+    """Escaped, because Gradio's own pages show it as HTML."""
+    return gr.Error(html.escape(in_both_languages(reason), quote=False), print_exception=False)
 
 
 def _telling(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Show a `ValueError` to the caller, as text."""
+    """Show a `ValueError` to the caller."""
 
     @wraps(function)
     def wrapped(*args: Any) -> Any:
         try:
             return function(*args)
         except ValueError as error:
-            raise gr.Error(html.escape(str(error), quote=False), print_exception=False) from error
+            raise _refusal(str(error)) from error
 
     return wrapped
 
 
+class _App(gr.Blocks):
+    async def preprocess_data(self, block_fn: Any, inputs: list[Any], *_args: Any, **_options: Any) -> list[Any]:
+        """Gradio's own has no optional arguments, and answers a short list with `{"error": null}`."""
+        *needed, optional = signature(block_fn.fn).parameters
+        if not len(needed) <= len(inputs) <= len(needed) + 1:
+            fault = f"{needed[len(inputs)]} is missing" if len(inputs) < len(needed) else "too many arguments"
+            raise _refusal(f"{fault}: data must hold {', '.join(needed)} and, if you like, {optional}")
+        return [*inputs, None][: len(needed) + 1]
+
+
 def build(writer: HeadlineWriter) -> gr.Blocks:
-    def checked(article: str) -> list[str]:
-        if objection := writer.objection(article if isinstance(article, str) else ""):
+    def readable(article: Any) -> str:
+        if objection := writer.objection(text := text_of("article", article)):
             raise ValueError(objection)
-        return [article]
+        return text
 
-    @_telling
-    def headline(article: str, max_chars: int | None = None, prefix: str = "") -> str:
+    def headline(article: str, max_chars: int | None = None, prefix: str = "", style: str | None = None) -> str:
         """One headline, as `bilstm-attn generate` gives."""
-        return writer.write(checked(article), max_chars, prefix or "", check=False)[0]
+        return writer.write([readable(article)], check=False, **options_of(max_chars, prefix, style))[0]
 
-    @_telling
-    def suggestions(article: str, num: int = 5, max_chars: int | None = None, prefix: str = "") -> list[dict[str, Any]]:
+    def suggestions(
+        article: str, num: int = 5, max_chars: int | None = None, prefix: str = "", style: str | None = None
+    ) -> list[dict[str, Any]]:
         """Several headlines with scores, as `bilstm-attn generate --num` gives."""
-        return [one._asdict() for one in writer.suggest(checked(article), num, max_chars, prefix or "", check=False)[0]]
+        found = writer.suggest([readable(article)], num_of(num), check=False, **options_of(max_chars, prefix, style))
+        return [one._asdict() for one in found[0]]
 
-    @_telling
-    def show(request: tuple[str, int | None, str] | None, chosen: str | None) -> str:
-        if not (request and chosen):
-            return ""
-        return render("explanation.html", explanation=explain(writer, request[0], chosen, *request[1:]))
+    def review(article: str, headline: str, max_chars: int | None, prefix: str, style: str | None) -> dict[str, Any]:
+        """For the page: where a headline came from, and the rules that it breaks."""
+        article, headline = readable(article), text_of("headline", headline)
+        explanation = explain(writer, article, headline, **options_of(max_chars, prefix, style))
+        faults = Rules(clean(article)).faults(clean(headline, is_article=False))
+        return {
+            "html": render("explanation.html", explanation=explanation),
+            "faults": [" ".join(MEANINGS[fault]) for fault in faults],
+        }
 
-    def propose(article: str, num: int, length: int, prefix: str) -> tuple[Any, ...]:
-        request = article, None if length >= _NO_LIMIT else length, prefix or ""
-        found = suggestions(article, num, request[1], prefix)
-        choices = [(f"{one['headline']}　·　{one['score']:.2f}", one["headline"]) for one in found]
-        return request, gr.Radio(choices, value=choices[0][1], visible=True), show(request, choices[0][1])
-
-    with gr.Blocks(title="bilstm-attn", analytics_enabled=False) as app:
-        gr.Markdown("# 新闻标题生成\nHeadlines for Chinese news. 请核对后再使用 Check each against the article.")
-        request = gr.State()
-        with gr.Row():
-            with gr.Column(scale=5):
-                article = gr.Textbox(
-                    label="正文 Article", lines=10, max_lines=16, placeholder="粘贴一篇新闻 Paste an article"
-                )
-                with gr.Row():
-                    length = gr.Slider(
-                        8, _NO_LIMIT, _NO_LIMIT, step=1, label="字数上限 Length", info="40: 不限 no limit"
-                    )
-                    num = gr.Slider(
-                        1, MAX_SUGGESTIONS // 2, 4, step=1, label="条数 How many", info="各不相同 all different"
-                    )
-                prefix = gr.Textbox(label="开头 Opening", placeholder="英超-", max_length=30)
-                button = gr.Button("生成标题 Write headlines", variant="primary")
-                labels = [text.partition("\t")[0] for text in _EXAMPLES]
-                texts = [[text.partition("\t")[2]] for text in _EXAMPLES]
-                gr.Examples(
-                    texts,
-                    article,
-                    label="示例 Examples",
-                    example_labels=labels,
-                    cache_examples=False,
-                    api_visibility="private",
-                )
-            with gr.Column(scale=6):
-                choice = gr.Radio([], label="标题 Headlines", elem_id="headlines")
-                page = gr.HTML()
-        # One at a time: a request already uses every core.
-        queue: dict[str, Any] = {"concurrency_id": "model", "concurrency_limit": 1}
-        button.click(
-            propose, [article, num, length, prefix], [request, choice, page], api_visibility="private", **queue
-        )
-        choice.input(show, [request, choice], page, api_visibility="private", show_progress="hidden", **queue)
-        gr.api(headline, api_name="headline", **queue)
-        gr.api(suggestions, api_name="suggestions", **queue)
+    _ = writer.on_torch  # explanations need it: load it now, not at the first click
+    with _App(title="bilstm-attn", analytics_enabled=False, fill_width=True) as app:
+        page = render("demo.html", examples=_EXAMPLES, traits=writer.traits)
+        gr.HTML(page, js_on_load=render("demo.js"), apply_default_css=False, elem_id="desk")
+        for function in (headline, suggestions, review):
+            gr.api(
+                _telling(function),
+                api_name=function.__name__,
+                api_visibility="undocumented" if function is review else "public",
+                concurrency_id="model",
+                concurrency_limit=1,  # the tokenizer is not for several threads
+            )
     return app.queue(max_size=256)
 
 
@@ -119,6 +109,6 @@ def launch(writer: HeadlineWriter, host: str = "127.0.0.1", port: int | None = N
         ssr_mode=False,
         footer_links=["api"],
         theme=gr.themes.Soft(primary_hue="orange", neutral_hue="stone", font=_FONTS, font_mono=["monospace"]),
-        css=_CSS + render("explanation.css"),
+        css=render("demo.css") + render("explanation.css"),
     )
     return app
