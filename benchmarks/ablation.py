@@ -9,13 +9,14 @@ from unittest.mock import patch
 
 import torch
 
-from modeling_bilstm_attn import decoder, encoder
+from modeling_bilstm_attn.core import decoder_copy, encoder
 from modeling_bilstm_attn.training.recipe import Recipe
 from modeling_bilstm_attn.training.run import train
 
 SMALL = {"embedding_size": 128, "encoder_size": 96, "decoder_size": 256, "dropout": 0.2, "token_dropout": 0.0}
+SMALL |= {"vocab_size": 9000, "has_cuts": False}
 WINDOW = 192
-_describe, _features = decoder.describe, encoder.token_features
+_describe, _features = decoder_copy.describe, encoder.token_features
 
 
 def _no_alignment(match: torch.Tensor, used: torch.Tensor, dtype: torch.dtype) -> tuple[torch.Tensor, torch.Tensor]:
@@ -24,7 +25,7 @@ def _no_alignment(match: torch.Tensor, used: torch.Tensor, dtype: torch.dtype) -
 
 
 PATCHES = {
-    "no-alignment": patch.object(decoder, "describe", _no_alignment),
+    "no-alignment": patch.object(decoder_copy, "describe", _no_alignment),
     "no-token-features": patch.object(encoder, "token_features", lambda ids, mask: _features(ids, mask) * 0),
 }
 
@@ -37,8 +38,8 @@ def main() -> None:
     args = parser.parse_args()
 
     recipe = Recipe.load("default")
-    recipe.model |= SMALL | ({} if args.variant == "long-window" else {"max_source_length": WINDOW})
-    recipe.stages = [recipe.stages[0].model_copy(update={"epochs": 1, "validations": 1})]
+    recipe.model |= SMALL | ({"max_source_length": 448 if args.variant == "long-window" else WINDOW})
+    recipe.stages = [recipe.stages[0].model_copy(update={"epochs": 1, "validations": 1, "first_window": None})]
     with tempfile.TemporaryDirectory() as folder, PATCHES.get(args.variant, nullcontext()):
         history = train([args.data], folder, recipe, vectors=[] if args.variant == "no-vectors" else args.vectors)
     print(json.dumps({"variant": args.variant} | history[-1]))

@@ -11,5 +11,5 @@ python train.py --data "$work" --output-dir "$work/tuned" --from bundled
 python train.py --data "$work" --output-dir "$work/new"
 for model in modeling_bilstm_attn/pretrained "$work/tuned" "$work/new"; do
     echo "$model"
-    python evaluate.py --model "$model" --data "$csl"
+    python evaluate.py --model "$model" --data "$csl" --style free
 done

@@ -16,12 +16,16 @@ from pathlib import Path
 import transformers
 from huggingface_hub import constants
 
-from datasets_scripts.corpus import Pairs, load_corpus, load_pairs
+from datasets_scripts.corpus import load_corpus
+from datasets_scripts.pairs import read_pairs
 from datasets_scripts.rows import ReadOptions
 from modeling_bilstm_attn import DEFAULT_MODEL, BiLstmAttnConfig, HeadlineWriter
 from modeling_bilstm_attn.evaluation.chinese_rouge import ChineseRouge
 from modeling_bilstm_attn.training.recipe import Recipe
-from modeling_bilstm_attn.training.tasks.headlines import new_tokenizer, tokenize
+from modeling_bilstm_attn.training.tasks.headline_examples import tokenize
+from modeling_bilstm_attn.training.tasks.headlines import new_tokenizer
+
+Pairs = list[tuple[str, str]]
 
 CLI = [sys.executable, "-m", "bilstm_attn_cli"]
 # A process's own peak; the one that wait4 reports starts from its parent's.
@@ -41,7 +45,7 @@ def command(name: str, argv: list[object], status: int = 0, repeats: int = 1, ca
         times.append(time.perf_counter() - start)
         if process.returncode != status:
             raise RuntimeError(f"{argv} ended with {process.returncode}")
-    print(f"{name}: {min(times):.2f} s, {peak / 2**20:.2f} GB", flush=True)
+    print(f"{name}: {min(times):.2f} s, {peak / 1000:.0f} MB", flush=True)
 
 
 def call(name: str, work: Callable[[], object]) -> None:
@@ -72,7 +76,8 @@ def interfaces(pairs: Pairs) -> None:
         call(f"{name}, 50 articles one at a time", lambda write=write: [write([one]) for one in articles[:50]])
         call(f"{name}, 2,000 articles", lambda write=write: write(articles))
     command("generate, 2,000 articles", [*CLI, "generate", save("many.jsonl", pairs[:2000])])
-    call("5 suggestions, 200 articles", lambda: writer.suggest(articles[:200]))
+    for num in (1, 5):
+        call(f"{num} suggestions, 500 articles", lambda num=num: writer.suggest(articles[:500], num))
     titles = [title for title, _ in pairs[:10_001]]
     call("ROUGE of 10,000", lambda: ChineseRouge().compute(predictions=titles[1:], references=titles[:-1]))
     Path("headlines.txt").write_text("\n".join(titles[1:]), "utf-8")
@@ -114,7 +119,7 @@ def limits(pairs: Pairs) -> None:
 
 
 def streaming(pairs: Pairs) -> None:
-    for count in (20_000, 200_000):
+    for count in (10_000, 200_000):
         name = save("stream.jsonl", islice(cycle(pairs), count))
         command(f"generate, {count:,} articles", [*CLI, "generate", name, "--output", "out.csv"])
 
@@ -133,7 +138,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="a folder of splits")
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     args = parser.parse_args()
-    pairs = load_pairs(args.data, "train")
+    pairs = list(read_pairs(args.data, "train"))
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         constants.HF_ASSETS_CACHE = os.environ["HF_ASSETS_CACHE"] = str(Path(folder, "cache"))

@@ -29,8 +29,6 @@ if __name__ == "__main__":
     write(folder / "briefs/train.jsonl", pairs(random.Random(0).sample(rows_of(data, "briefs", "train"), BRIEFS)))
     write(folder / "briefs/validation.jsonl", pairs(rows_of(data, "briefs", "validation")))
     write(folder / "cuts/validation.jsonl", held_out := pairs(rows_of(data, "cuts", "validation")))
-    write(
-        folder / "cuts/train.jsonl", pairs(rows_of(data, "cuts", "train")) + cuts("cuts-1.txt", data)
-    )
+    write(folder / "cuts/train.jsonl", pairs(rows_of(data, "cuts", "train")) + cuts("cuts-1.txt", data))
     write(folder / "more-cuts/validation.jsonl", held_out)
     write(folder / "more-cuts/train.jsonl", cuts("cuts-2.txt", data))
