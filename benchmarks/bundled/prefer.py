@@ -1,6 +1,6 @@
 """Teaches the cut decoder and the encoder what the judges preferred: `prefer.py DATA MODEL OUT`.
 
-Of an article's judged cuts, the usable ones together should have the probability. Its title keeps the free decoder in step.
+Of an article's judged cuts, the usable ones together should have the probability. Its title holds the free decoder.
 """
 
 import sys
