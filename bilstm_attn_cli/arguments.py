@@ -219,10 +219,22 @@ def _add_push(parser: argparse.ArgumentParser) -> None:
     add("--space", action="store_true", help="make a Space that runs the demo with this model")
 
 
+class _Version(argparse.Action):
+    """Looked up only when it is asked for, as that would slow every command."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *unused: object, **more: object) -> None:
+        from importlib.metadata import distributions
+
+        found = (one.version for name in ("bilstm-attn", "bilstm-attn-runtime") for one in distributions(name=name))
+        print(parser.prog, next(found, "(not installed)"))
+        parser.exit()
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="bilstm-attn", description="Headlines for Chinese news, labels and forecasts."
     )
+    parser.add_argument("--version", action=_Version, nargs=0, default=argparse.SUPPRESS, help="print the version")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, summary, add_options in (
         ("generate", "Print a headline for each article in the files, or on standard input.", _add_generate),
