@@ -28,7 +28,7 @@ _SPACE_DEFAULTS = {"title": "Headlines for Chinese news", "python_version": "3.1
 
 def create_repository(repo: str, public: bool, space: bool = False) -> str:
     """Its full id. One that exists keeps its visibility."""
-    with hub_errors(repo):
+    with hub_errors(repo, creates_space=space):
         if not get_token():
             raise errors.LocalTokenNotFoundError
         kind = {"repo_type": "space", "space_sdk": "gradio"} if space else {}
