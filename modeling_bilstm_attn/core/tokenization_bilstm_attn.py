@@ -107,6 +107,12 @@ class BiLstmAttnTokenizer(TokenizersBackend):
         ids = self.encode(text, pair, add_special_tokens, **kwargs)
         return list(self.convert_ids_to_tokens(ids))
 
+    def _decode(self, token_ids: Any, *args: Any, **kwargs: Any) -> str:
+        """-100, with which collators and Trainer fill labels and predictions, is padding."""
+        ids = token_ids["input_ids"] if isinstance(token_ids, dict) else token_ids
+        ids = [self.pad_token_id if one == -100 else one for one in ([ids] if isinstance(ids, int) else ids)]
+        return super()._decode(ids, *args, **kwargs)
+
     def _switch_to_input_mode(self) -> None:
         _is_article.set(True)
 
