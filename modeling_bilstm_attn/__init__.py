@@ -1,6 +1,6 @@
 """Headlines, labels and forecasts from a BiLSTM.
 
-Importing this registers its models with transformers' Auto classes, as soon as transformers is imported too.
+Importing this registers its models with transformers' Auto classes, `pipeline` and peft, as soon as each is imported.
 Each name is imported when it is first used, because torch takes seconds and writing headlines does not need it.
 """
 
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from wrapt import register_post_import_hook
 
 from .locations import DEFAULT_MODEL, ROUGE
-from .tasks import TASKS, register
+from .tasks import TASKS, register, register_lora_targets, register_pipeline
 
 if TYPE_CHECKING:
     from .core.configuration_bilstm_attn import BiLstmAttnConfig
@@ -68,3 +68,5 @@ def _on_import(_transformers: object) -> None:
 
 
 register_post_import_hook(_on_import, "transformers")
+register_post_import_hook(register_pipeline, "transformers.pipelines")
+register_post_import_hook(register_lora_targets, "peft.utils.constants")

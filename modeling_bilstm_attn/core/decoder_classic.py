@@ -27,7 +27,7 @@ class ClassicDecoder(nn.Module):
 
     def start(self, source: Source, headlines: int) -> State:
         widths = self.lstm.hidden_size, self.lstm.hidden_size, self.output_vocab_size
-        return tuple(source.states.new_zeros(len(source.ids), headlines, width) for width in widths)
+        return tuple(source.states.new_zeros(source.ids.shape[0], headlines, width) for width in widths)
 
     def forward(
         self, embeddings: nn.Embedding, source: Source, ids: Tensor, room: Tensor, state: State

@@ -10,7 +10,7 @@ from transformers import GenerationConfig, GenerationMixin, LogitsProcessor, Log
 from .engine_torch import TorchEngine
 from .generation_request import SEARCH_OPTIONS, Request, as_tensor
 from .search_free import FreeReading
-from .search_free_choice import consensus, finish
+from .search_free_choice import Candidate, consensus, finish
 from .search_free_guard import DEAD_END, Guard, candidates_for, make_guards
 from .search_headlines import write_freely
 
@@ -73,15 +73,28 @@ def _guarded(request: Request, guards: Sequence[Guard]) -> dict[str, Any]:
     return stock
 
 
+def _stopped(guard: Guard, ids: list[int], stop_strings: str | Sequence[str] | None) -> Candidate | None:
+    """Up to the token that completes a stop string, if one does. The caller asked for that ending, so it stays."""
+    stops = [stop.encode() for stop in ([stop_strings] if isinstance(stop_strings, str) else stop_strings or ())]
+    text = guard.opening.text.encode()
+    for end, token in enumerate(ids if stops else (), 1):
+        before, text = len(text), text + guard.spellings[token]
+        if any(stop in text[max(0, before + 1 - len(stop)) :] for stop in stops):
+            return Candidate(ids[:end])
+    return None
+
+
 def _finish_stock(
     output: Any, reading: FreeReading | None, guards: list[Guard], config: GenerationConfig, chooses: bool
 ) -> Any:
     sequences = output if isinstance(output, Tensor) else output.sequences
     start, each = len(guards[0].prefix_ids), len(sequences) // len(guards)
     at_least = config.min_new_tokens or max(0, config.min_length - start)
-    found = finish(reading, guards, sequences[:, start:].unflatten(0, (-1, each)).tolist(), at_least)
+    written = sequences[:, start:].unflatten(0, (-1, each)).tolist()
     rows, kept = [], []
-    for article, (guard, candidates) in enumerate(zip(guards, found, strict=True)):
+    for article, (guard, finished) in enumerate(zip(guards, finish(reading, guards, written, at_least), strict=True)):
+        stopped = (_stopped(guard, ids, config.stop_strings) for ids in written[article])
+        candidates = [early or whole for early, whole in zip(stopped, finished, strict=True)]
         for rank in [consensus(guard, candidates)] if chooses else range(each):
             rows.append(article * each + rank)
             kept.append(guard.prefix_ids + candidates[rank].ids)

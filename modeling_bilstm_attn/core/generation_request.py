@@ -14,7 +14,7 @@ from .search_headlines import MAX_BEAMS, SETTINGS, make_order
 SEARCH_OPTIONS = frozenset(
     {*SETTINGS, "num_return_sequences", "transformers_version"}
     | {"pad_token_id", "bos_token_id", "decoder_start_token_id", "attention_mask", "decoder_input_ids"}
-    | {"labels", "synced_gpus"}
+    | {"tokenizer", "labels", "synced_gpus"}
 )
 
 
@@ -47,12 +47,16 @@ class Request(NamedTuple):
             raise ValueError(f"num_beams and num_return_sequences are at most {MAX_BEAMS}")
 
         ids, mask = inputs, kwargs.get("attention_mask")
+        if (embedded := kwargs.pop("inputs_embeds", None)) is not None:  # transformers would refuse ids beside them
+            kwargs["encoder_outputs"] = model.encoder(ids, mask, config.output_hidden_states, inputs_embeds=embedded)
         if encoded := kwargs.get("encoder_outputs"):
             ids, mask = encoded.input_ids, encoded.mask
         if ids is not None:
             mask = ids != model.config.pad_token_id if mask is None else mask.bool()
-            if (prefix := kwargs.get("decoder_input_ids")) is not None:
-                kwargs["decoder_input_ids"] = prefix.expand(len(ids), -1)
+        elif guarantees or max_chars is not None:
+            raise ValueError("the guarantees and max_chars need the article's ids, so pass input_ids")
+        if mask is not None and (prefix := kwargs.get("decoder_input_ids")) is not None:
+            kwargs["decoder_input_ids"] = prefix.expand(len(mask), -1)
         if guarantees is None:
             guarantees = getattr(config, "guarantees", True) and bool(model.spellings.any())
         guarantees = guarantees and ids is not None

@@ -1,9 +1,9 @@
 """What a model of any task does when it is made, loaded and pushed."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from huggingface_hub import CommitOperationAdd, HfApi
@@ -14,11 +14,16 @@ from transformers import initialization as init
 from .card import Blurb, model_card
 from .card_readme import add_card, fetch_readme
 
+T = TypeVar("T")
+
 EMBEDDING_STD = 0.3
 
 
 class BiLstmAttnPreTrainedModel(PreTrainedModel):
     accepts_loss_kwargs = False
+    supports_gradient_checkpointing = True
+    gradient_checkpointing = False
+    auto_model = ""  # where `AutoModel` finds its class in a saved folder
 
     @torch.no_grad()
     def _init_weights(self, module: nn.Module) -> None:
@@ -44,6 +49,14 @@ class BiLstmAttnPreTrainedModel(PreTrainedModel):
     def set_defaults(self) -> None:
         """Whatever a loaded model needs beyond its files."""
 
+    def checkpointed(self, function: Callable[..., T], *args: Any) -> T:
+        """`function(*args)`. Under gradient checkpointing its activations are not kept, but worked out again."""
+        if not (self.gradient_checkpointing and self.training and torch.is_grad_enabled()):
+            return function(*args)
+        # The reentrant kind would lose the gradients of whatever is not a bare tensor.
+        result: T = self._gradient_checkpointing_func(function, *args, use_reentrant=False)
+        return result
+
     def blurb(self) -> Blurb:
         raise NotImplementedError
 
@@ -52,6 +65,8 @@ class BiLstmAttnPreTrainedModel(PreTrainedModel):
         add_card(folder, *model_card(self, self.blurb(), repo, tags))
 
     def save_pretrained(self, save_directory: Any, *args: Any, push_to_hub: bool = False, **kwargs: Any) -> None:
+        if self.auto_model:  # transformers enters only the class that is saved
+            self.config.auto_map = (getattr(self.config, "auto_map", None) or {}) | {"AutoModel": self.auto_model}
         if not push_to_hub:
             return super().save_pretrained(save_directory, *args, **kwargs)
         where = {key: kwargs.pop(key) for key in ("private", "token", "commit_message", "create_pr") if key in kwargs}

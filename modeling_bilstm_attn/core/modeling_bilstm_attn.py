@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import torch
 from torch import Tensor
 from transformers import GenerationConfig, GenerationMixin
+from transformers.modeling_outputs import Seq2SeqModelOutput
 
 from .card import Blurb
 from .generation import generate
@@ -15,7 +16,53 @@ from .search_headlines import SETTINGS
 if TYPE_CHECKING:  # transformers copies the files named like this into a saved folder; importing it would take seconds
     from .pipeline import SummarizationPipeline  # noqa: F401
 
+_METRICS = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L", "free_rougeL": "ROUGE-L (free style)"}
 _PIPELINES = {"summarization": {"impl": "pipeline.SummarizationPipeline", "pt": ["AutoModelForSeq2SeqLM"]}}
+
+
+class BiLstmAttnModel(HeadlineNetwork):
+    """What `AutoModel` loads: the same weights, giving states in place of logits."""
+
+    def forward(  # type: ignore[override]
+        self,
+        input_ids: Tensor | None = None,
+        attention_mask: Tensor | None = None,
+        decoder_input_ids: Tensor | None = None,
+        decoder_attention_mask: Tensor | None = None,  # unused: a step never sees later ones
+        inputs_embeds: Tensor | None = None,
+        output_attentions: bool | None = None,
+        output_hidden_states: bool | None = None,
+        return_dict: bool | None = None,
+    ) -> Seq2SeqModelOutput | tuple[Any, ...]:
+        """`last_hidden_state` has a vector for each token of the article or, given one, of the headline."""
+        if output_hidden_states is None:
+            output_hidden_states = self.config.output_hidden_states
+        if self.training and torch.is_grad_enabled():
+            self._write_freely("training through `AutoModel` reaches the free style only")
+        encoded = self._encode(input_ids, attention_mask, inputs_embeds, output_hidden_states)
+        fields: dict[str, Any] = {
+            "last_hidden_state": encoded.last_hidden_state,
+            "encoder_last_hidden_state": encoded.last_hidden_state,
+            "encoder_hidden_states": encoded.hidden_states,
+        }
+        if decoder_input_ids is not None:
+            prediction, _ = self.checkpointed(self.step, decoder_input_ids[:, None], self.start(encoded))
+            fields["last_hidden_state"] = prediction.hidden
+            fields["decoder_hidden_states"] = (prediction.hidden,) if output_hidden_states else None
+            fields["cross_attentions"] = (prediction.attention[:, None],) if output_attentions else None
+        output = Seq2SeqModelOutput(**fields)
+        return output.to_tuple() if return_dict is False else output
+
+    def blurb(self) -> Blurb:
+        return Blurb(
+            "feature-extraction",
+            "Gives a vector for each token of an article. It also needs `pip install rjieba opencc markdown-it-py`.",
+            "from transformers import pipeline\n\n"
+            'print(pipeline("feature-extraction", model="{repo}", trust_remote_code=True)(article))',
+            _METRICS,
+            "its headlines' F1 over characters",
+            language="zh",
+        )
 
 
 class BiLstmAttnForConditionalGeneration(HeadlineNetwork, GenerationMixin):
@@ -42,7 +89,7 @@ class BiLstmAttnForConditionalGeneration(HeadlineNetwork, GenerationMixin):
             "about who did what, so treat each as a draft. It also needs `pip install rjieba opencc markdown-it-py`.",
             "from transformers import pipeline\n\n"
             'print(pipeline("summarization", model="{repo}", trust_remote_code=True)(article))',
-            {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L", "free_rougeL": "ROUGE-L (free style)"},
+            _METRICS,
             "F1 over characters",
             language="zh",
         )
@@ -72,4 +119,5 @@ class BiLstmAttnForConditionalGeneration(HeadlineNetwork, GenerationMixin):
         return False
 
 
+BiLstmAttnModel.register_for_auto_class("AutoModel")
 BiLstmAttnForConditionalGeneration.register_for_auto_class("AutoModelForSeq2SeqLM")

@@ -179,14 +179,14 @@ class BiLstmAttnForPrediction(BiLstmAttnPreTrainedModel):
         values = values.where(~values.isnan(), self.centre)
         levels, weights = (values - self.centre) / self.scale, None
         if self.config.design == "levels":
-            features, base = self.lstm(levels.to(self.dtype))[0][:, -1], self.centre[0]
+            features, base = self.checkpointed(self.lstm, levels.to(self.dtype))[0][:, -1], self.centre[0]
         else:
             # Other columns count from their mean in the window, or a season that training lacks would mislead.
             levels = torch.cat([levels[..., :1], levels[..., 1:] - levels[..., 1:].mean(1, keepdim=True)], -1)
             changes = values.diff(dim=1, prepend=values[:, :1]) / self.change_scale
             x = torch.cat([levels, changes], -1).asinh().to(self.dtype)  # rain and the like have long tails
             mask = torch.ones_like(x[..., 0], dtype=torch.bool)
-            states = self.lstm(x, mask.sum(1, keepdim=True))
+            states = self.checkpointed(self.lstm, x, mask.sum(1, keepdim=True))
             attended, weights = self.pooling(states, mask)
             features, base = torch.cat([attended, states[:, -1], x[:, -1]], -1), values[:, -1, :1]
         scaled = self.output(features).float()

@@ -5,7 +5,8 @@ Shapes: B articles, K headlines for each, T steps, S positions, V vocab_size.
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import torch
@@ -29,6 +30,7 @@ from .text_words import MAX_TOKEN_BYTES, Vocabulary, vocabulary_of
 logger = logging.getLogger(__name__)
 
 IGNORED = -100
+_NO_DECODER_EMBEDS = "pass decoder_input_ids, not their embeddings: copying needs the ids, and `classic` reads neither"
 
 
 @dataclass
@@ -59,6 +61,7 @@ class HeadlineNetwork(BiLstmAttnPreTrainedModel):
 
     config: BiLstmAttnConfig
     config_class = BiLstmAttnConfig
+    auto_model = "modeling_bilstm_attn.BiLstmAttnModel"
     spellings: Tensor
 
     def __init__(self, config: BiLstmAttnConfig) -> None:
@@ -71,6 +74,11 @@ class HeadlineNetwork(BiLstmAttnPreTrainedModel):
         self.register_buffer("spellings", torch.zeros(config.vocab_size, MAX_TOKEN_BYTES, dtype=torch.uint8))
         self.set_defaults()
         self.post_init()
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if name == "peft_config":  # peft saves no style, and this is all that a model sees of an adapter being loaded
+            self._write_freely("an adapter is trained for the free style only")
 
     def _new_decoder(self) -> ClassicDecoder | CopyDecoder:
         return ClassicDecoder(self.config) if self.config.decoder_type == "classic" else CopyDecoder(self.config)
@@ -122,9 +130,11 @@ class HeadlineNetwork(BiLstmAttnPreTrainedModel):
 
     def start(self, encoded: EncoderOutput, headlines: int = 1, max_chars: Tensor | int | None = None) -> DecoderCache:
         """The cache before the first token. `max_chars` is one number, or one for each article."""
+        if encoded.input_ids is None:  # `classic`, which copies nothing
+            encoded = replace(encoded, input_ids=torch.zeros_like(encoded.mask, dtype=torch.long))
         source = self.decoder.read(encoded)
         limit = max_chars if isinstance(max_chars, Tensor) else source.ids.new_full((1,), max_chars or NO_LIMIT)
-        room = limit.view(-1, 1).expand(len(source.ids), headlines)
+        room = limit.view(-1, 1).expand(source.ids.shape[0], headlines)  # len() would fix an export's batch size
         return DecoderCache(source, self.decoder.start(source, headlines), room)
 
     def step(self, ids: Tensor, cache: DecoderCache) -> tuple[Prediction, DecoderCache]:
@@ -143,6 +153,16 @@ class HeadlineNetwork(BiLstmAttnPreTrainedModel):
         chances = prediction.probability_of(labels.flatten(1), cache.source.ids).view(labels.shape)
         return safe_log(chances) * (labels != IGNORED)
 
+    def _encode(
+        self, ids: Tensor | None, mask: Tensor | None, inputs_embeds: Tensor | None, output_hidden_states: bool | None
+    ) -> EncoderOutput:
+        encode = partial(self.encoder, output_hidden_states=output_hidden_states, inputs_embeds=inputs_embeds)
+        return self.checkpointed(encode, ids, mask)
+
+    def _decode(self, ids: Tensor, cache: DecoderCache) -> tuple[Tensor, Prediction, DecoderCache]:
+        prediction, cache = self.step(ids[:, None], cache)
+        return safe_log(prediction.probabilities(cache.source.ids, self.config.vocab_size)), prediction, cache
+
     def forward(
         self,
         input_ids: Tensor | None = None,
@@ -157,26 +177,33 @@ class HeadlineNetwork(BiLstmAttnPreTrainedModel):
         output_attentions: bool | None = None,
         output_hidden_states: bool | None = None,
         return_dict: bool | None = None,
+        inputs_embeds: Tensor | None = None,
+        decoder_inputs_embeds: Tensor | None = None,  # peft passes it
+        tokenizer: Any = None,  # unused: generate() hands on the one that stop_strings needs
     ) -> Seq2SeqLMOutput | tuple[Any, ...]:
         """Logits [B, T, V] and, given `labels` [B, T], the mean loss over those that are not -100 or padding."""
+        if decoder_inputs_embeds is not None:
+            raise ValueError(_NO_DECODER_EMBEDS)
+        if output_hidden_states is None:
+            output_hidden_states = self.config.output_hidden_states
         if decoder_input_ids is None:
             if labels is None:
-                raise ValueError("pass labels or decoder_input_ids")
+                raise ValueError("pass labels or decoder_input_ids; for an article's states, load with AutoModel")
             decoder_input_ids = self.prepare_decoder_input_ids_from_labels(labels)
         if encoder_outputs is None:
-            encoder_outputs = self.encoder(input_ids, attention_mask, output_hidden_states)
+            encoder_outputs = self._encode(input_ids, attention_mask, inputs_embeds, output_hidden_states)
         cache = cache or self.start(encoder_outputs, max_chars=max_chars)
-        prediction, cache = self.step(decoder_input_ids[:, None], cache)
-        logits = safe_log(prediction.probabilities(cache.source.ids, self.config.vocab_size))
+        logits, prediction, cache = self.checkpointed(self._decode, decoder_input_ids, cache)
 
         loss = None
         if labels is not None:
-            self._follow_what_is_taught()
+            if self.training and torch.is_grad_enabled():
+                self._write_freely("training on `labels` teaches the free style only")
             labels = labels.masked_fill(labels == self.config.pad_token_id, IGNORED).flatten()
             loss = F.nll_loss(logits.flatten(0, 1), labels, reduction="sum") / (labels != IGNORED).sum().clamp(min=1)
 
         if use_cache is None:
-            use_cache = self.config.use_cache and labels is None
+            use_cache = self.config.use_cache and labels is None and not torch.compiler.is_exporting()
         output = Seq2SeqLMOutput(
             loss=loss,
             logits=logits,
@@ -188,8 +215,8 @@ class HeadlineNetwork(BiLstmAttnPreTrainedModel):
         )
         return output.to_tuple() if return_dict is False else output
 
-    def _follow_what_is_taught(self) -> None:
-        """This loss moves the encoder away from the cut decoder, which would go on writing ever worse."""
-        if self.training and torch.is_grad_enabled() and self.config.style == "cut":
-            logger.warning("training on `labels` teaches the free style only, so this model now writes in that style")
+    def _write_freely(self, reason: str) -> None:
+        """For training that moves the encoder away from the cut decoder, which would go on writing ever worse."""
+        if self.config.style == "cut":
+            logger.warning("%s, so this model now writes in that style", reason)
             self.config.style = "free"

@@ -1,4 +1,4 @@
-"""`pipeline("summarization", model=…, trust_remote_code=True)`."""
+"""`pipeline("summarization", model=…)`."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -24,6 +24,11 @@ class SummarizationPipeline(Pipeline):
 
     _load_tokenizer: Any = True
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False  # type: ignore[assignment]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if not hasattr(self.tokenizer, "intake"):
+            raise ValueError("transformers has no summarization pipeline, and this one needs a bilstm-attn tokenizer")
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], ...]:
         if options.pop("truncation", True) is False:
