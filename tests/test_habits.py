@@ -8,6 +8,7 @@ import sys
 import fake_hub
 import pytest
 import torch
+from accelerate.state import AcceleratorState
 from conftest import made_up_matches
 from peft import LoraConfig, PeftModel, get_peft_model
 from transformers import (
@@ -111,7 +112,8 @@ def test_stop_strings_are_for_the_free_style_and_a_tokenizer_alone_is_not(build,
 
 
 @pytest.mark.parametrize("kind", WRITERS)
-def test_lora_is_trained_saved_and_merged(build, tokenizer, inputs, titles, tmp_path, kind):
+def test_lora_is_trained_saved_and_merged(build, tokenizer, inputs, titles, tmp_path, request, kind):
+    request.addfinalizer(lambda: AcceleratorState._reset_state(True))  # Trainer leaves its precision to the process
     build(kind).save_pretrained(tmp_path / "base")
     base = AutoModelForSeq2SeqLM.from_pretrained(tmp_path / "base")
     before = base(**inputs, labels=titles).loss
