@@ -83,6 +83,8 @@ def register_pipeline(pipelines: Any) -> None:
         "type": "text",
     }
     pipelines.PIPELINE_REGISTRY.supported_tasks.setdefault("summarization", entry)
+    labelling = pipelines.PIPELINE_REGISTRY.supported_tasks["text-classification"]
+    labelling["impl"] = f"{__package__}.predictors.label_pipeline.LabelPipeline"
 
 
 def register_lora_targets(peft_constants: Any) -> None:

@@ -279,7 +279,7 @@ def test_the_vocabulary_has_the_vectors_words_but_no_word_seen_once(tmp_path):
         ("predict --model bundled DATA", "predict is for classification and forecasting"),
         ("explain --model MODEL --prefix a DATA", "--prefix is for headlines"),
         ("evaluate --model MODEL --data DATA --label-column text", "is one of the model's"),
-        ("train --recipe classify --data DATA --output-dir OUT --label-column stars", "--label-column"),
+        ("train --recipe classify --data DATA --output-dir OUT --label-column stars", "looked for 'stars'"),
         ("train --recipe classify --data DATA --output-dir OUT --from bundled", "and the recipe for classification"),
         ("train --recipe att-blstm --data DATA --output-dir OUT", "a relation needs <e1>"),
     ],
@@ -289,3 +289,19 @@ def test_a_mix_up_is_named(run, trained, data, tmp_path, command, message):
     status, out, err = run(*(places.get(word, word) for word in command.split()))
     assert (status, out) == (1, "")
     assert message in err.splitlines()[-1]
+
+
+def test_the_pipeline_batches_our_models_and_leaves_others_alone(trained):
+    from transformers import BertConfig, BertForSequenceClassification, TextClassificationPipeline, pipeline
+
+    ours, calls = pipeline("text-classification", model=str(trained)), []
+    stock = TextClassificationPipeline(model=ours.model, tokenizer=ours.tokenizer)
+    texts = [row["text"] for row in made_up_reviews(9)] + ["lovely " * 900, "?"]
+    expected = stock(texts, top_k=None)
+    ours.model.register_forward_hook(lambda *_: calls.append(1))
+    assert ours(texts, top_k=None) == [
+        [one | {"score": pytest.approx(one["score"], abs=1e-5)} for one in some] for some in expected
+    ]
+    assert len(calls) == 1
+    bert = BertForSequenceClassification(BertConfig(hidden_size=12, num_hidden_layers=1, intermediate_size=4))
+    assert type(pipeline("text-classification", model=bert, tokenizer=ours.tokenizer)) is TextClassificationPipeline

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import torch
 from accelerate import Accelerator
+from accelerate.state import AcceleratorState
 from conftest import ROOT, made_up_reviews, made_up_soil, tiny
 
 from modeling_bilstm_attn import Classifier, Forecaster, HeadlineWriter
@@ -62,14 +63,14 @@ def test_the_classifier_and_the_forecaster(tmp_path):
 def test_writing_and_training_leave_threads_random_numbers_and_accelerate_alone(bundled, articles, corpus, tmp_path):
     torch.set_num_threads(2)
     try:
-        before = torch.get_rng_state()
+        AcceleratorState._reset_state(reset_partial_state=True)
+        before, theirs = torch.get_rng_state(), Accelerator(mixed_precision="bf16")
         with ThreadPoolExecutor(3) as pool:
             list(pool.map(HeadlineWriter(bundled.model, bundled.tokenizer).write, [articles * 4, articles, articles]))
         train([corpus], tmp_path, tiny(epochs=0.1, validations=1))
         assert ThreadPoolExecutor().submit(torch.get_num_threads).result() == torch.get_num_threads() == 2
         assert torch.equal(torch.get_rng_state(), before)
-        accelerator = Accelerator(mixed_precision="bf16")
-        assert accelerator.mixed_precision == "bf16"
-        accelerator.state._reset_state(reset_partial_state=True)
+        assert theirs.mixed_precision == "bf16"
     finally:
+        AcceleratorState._reset_state(reset_partial_state=True)
         torch.set_num_threads(1)

@@ -123,15 +123,18 @@ class Classifier(TextPredictor):
             for encoding in self._backend.encode_batch_fast(chunk)
         ]
 
-    def probabilities(self, encoded: Sequence[Ids]) -> list[list[float]]:
+    def logits(self, encoded: Sequence[Ids]) -> list[list[float]]:
         """Of each label, for each of `encode`'s results."""
 
         def work(batch: list[Ids]) -> list[list[float]]:
             ids = torch.from_numpy(padded(batch, 0, SHAPE_STEP)).to(self.model.device)
-            rows: list[list[float]] = self.model(ids).logits.float().softmax(-1).tolist()
+            rows: list[list[float]] = self.model(ids).logits.tolist()
             return rows
 
         return in_batches(encoded, [*map(len, encoded)], self.model.device, work)
+
+    def probabilities(self, encoded: Sequence[Ids]) -> list[list[float]]:
+        return torch.tensor(self.logits(encoded)).softmax(-1).tolist()
 
     def predict(self, texts: Iterable[str], check: bool = True) -> list[Choice]:
         """The likeliest label of each text. With `check`, a text that has an `objection` is a `ValueError`."""
