@@ -208,6 +208,6 @@ def test_the_ranker_learns_its_judges_taste(bundled, articles):
             for some, best in zip(headlines, liked, strict=True)
         ]
         judged = list(zip(texts, labels, strict=True))
-        fit_ranker(writer, judged * 8, judged)
+        fit_ranker(writer, judged * 16, judged)
         lengths.append(sum(map(len, writer.write(texts))))
     assert lengths[0] < 0.8 * lengths[1]

@@ -22,6 +22,7 @@ from modeling_bilstm_attn.core.search_engine import IMPOSSIBLE, padded
 from modeling_bilstm_attn.core.text_cuts import Passage, nearest_cut
 from modeling_bilstm_attn.training.hardware import precision_for
 
+FOLDERS = ("sports", "news", "wide", "thucnews", "cnews/cnews.train.txt")
 EPOCHS, BATCH, LEARNING_RATE = 2, 32, 0.0006
 MARGINS = {"usable": 0.0, "weak": 1.0, "broken": 1.0, "false": 2.0}  # by which each should lose
 LIKELIHOOD, TITLES = 0.2, 0.03  # weights, beside the choice's
@@ -29,15 +30,15 @@ LIKELIHOOD, TITLES = 0.2, 0.03  # weights, beside the choice's
 
 def examples(writer: HeadlineWriter, data: Path, pairs: list) -> list[tuple]:
     """An article's ids and its title's, and its cuts with their verdicts."""
-    rows = (row for folder in ("sports", "news", "wide", "thucnews") for row in rows_of(data, folder, "train"))
+    rows = (row for folder in FOLDERS for row in rows_of(data, folder, "train"))
     titles, vocabulary, found = {row.article: row.answer for row in rows}, writer.model.vocabulary(), []
     for article, verdicts in pairs:
         ids = writer.tokenizer(article, truncation=True)["input_ids"]
         passage, texts = Passage(ids, vocabulary), {clean(text, False): one for text, one in verdicts.items()}
         cuts = {cut: one for text, one in texts.items() if passage.spell(cut := nearest_cut(text, passage)[0]) == text}
         if "usable" in cuts.values():
-            title = writer.tokenizer(text_target=titles.get(article, ""), truncation=True, max_length=48)["input_ids"]
-            found.append((ids, title, cuts))
+            title = writer.tokenizer(text_target=titles[article], truncation=True, max_length=48)["input_ids"]
+            found.append((ids, title if titles[article] else [], cuts))
     return found
 
 

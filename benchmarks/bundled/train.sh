@@ -27,5 +27,8 @@ mix "$data"/{sports:2,news:1,wide:1,thucnews:2,cnews/cnews.train.txt:3} runs/dat
 train 1-titles --cuts runs/data/cuts --vectors google-bert/bert-base-chinese --vectors "$data/vectors/zh.300d.txt.gz"
 mix "$data"/{sports:1,news:1,wide:1,thucnews:1,cnews/cnews.train.txt:2}
 train 2-cuts --from runs/1-titles --cuts=runs/data/{cuts,cuts,more-cuts,more-cuts}
-OMP_NUM_THREADS=2 python $here/rank.py "$data" runs/2-cuts runs/3-ranker
-python $here/bundle.py runs/3-ranker
+
+export OMP_NUM_THREADS=2
+[ -d runs/3-judged ] || python $here/prefer.py "$data" runs/2-cuts runs/3-judged
+[ -d runs/4-ranker ] || python $here/rank.py "$data" runs/3-judged runs/4-ranker
+python $here/bundle.py runs/4-ranker

@@ -1,7 +1,7 @@
 """From articles to their cuts, best first: the search, then the ranker, then the rules that cost the most."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,8 @@ from .search_cut_guard import CutGuard
 from .search_engine import Engine, Job, Order, keep
 from .text_cuts import GLUE, Cut, Passage, Stretch
 
+IsNew = Callable[[str, Set[str]], bool]  # of a headline, beside those before it
+
 USUAL = Effort(beams=8, margin=5.0)
 _THOROUGH = Effort(beams=32, margin=12.0)
 _ABSENT = Found((), -1e4, ())
@@ -23,6 +25,10 @@ class Headline(NamedTuple):
     ids: list[int]  # without the start and end tokens
     cut: Cut
     score: float  # from 0 to 1
+
+
+def _is_unseen(text: str, earlier: Set[str]) -> bool:
+    return text not in earlier
 
 
 def as_arrays(found: Sequence[Sequence[Found]]) -> tuple[NDArray[np.int64], NDArray[np.float32], NDArray[np.float32]]:
@@ -63,17 +69,17 @@ class Cutter:
         pairs = (zip((one.cut for one in some), row, strict=False) for some, row in zip(found, scores, strict=True))
         return [sorted(some, key=lambda pair: -pair[1]) for some in pairs]
 
-    def headlines(self, thorough: bool = True) -> list[Iterator[Headline]]:
+    def headlines(self, thorough: bool = True, is_new: IsNew = _is_unseen) -> list[Iterator[Headline]]:
         """For each article, its sound headlines. If `thorough`, reading past the first search's starts a wider one."""
         first = self.ranked(range(len(self.guards)), USUAL)
-        return [self._sound(row, some, thorough) for row, some in enumerate(first)]
+        return [self._sound(row, some, thorough, is_new) for row, some in enumerate(first)]
 
-    def _sound(self, row: int, first: Sequence[tuple[Cut, float]], thorough: bool) -> Iterator[Headline]:
-        guard, job, traits, seen = self.guards[row], self._jobs[row], self._engine.traits, set()
+    def _sound(self, row: int, first: Sequence[tuple[Cut, float]], thorough: bool, is_new: IsNew) -> Iterator[Headline]:
+        guard, job, traits, seen = self.guards[row], self._jobs[row], self._engine.traits, set[str]()
 
         def unseen(some: Sequence[tuple[Cut, float]]) -> Iterator[Headline]:
             for cut, score in some:
-                if (text := guard.text(cut)) not in seen and guard.is_sound(cut):
+                if is_new(text := guard.text(cut), seen) and guard.is_sound(cut):
                     seen.add(text)
                     yield Headline(text, guard.ids(cut), cut, score)
 

@@ -1,12 +1,13 @@
 """Several headlines for one article that differ from one another. Shapes: B articles, K headlines for each."""
 
 from collections.abc import Iterable, Sequence
-from difflib import SequenceMatcher
+from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from .search_cut_choice import Cutter, Headline
+from .search_cut_choice import Cutter
 from .search_engine import Engine, Job, Order
 from .search_free import FreeReading
 from .search_free_choice import consensus, finish, with_prefixes
@@ -22,26 +23,19 @@ class Suggestion(NamedTuple):
     score: float  # from 0 to 1
 
 
-def _is_new(text: str, others: Iterable[str]) -> bool:
-    return not any(
-        text in other or other in text or SequenceMatcher(None, text, other).quick_ratio() > _TOO_ALIKE
-        for other in others
-    )
+def _is_alike(text: str, other: str) -> bool:
+    shared = sum(min(text.count(character), other.count(character)) for character in set(text) & set(other))
+    return text in other or other in text or 2 * shared > _TOO_ALIKE * (len(text) + len(other))
 
 
-def _different(headlines: Iterable[Headline], num: int, prefix_length: int) -> list[Suggestion]:
-    chosen: list[Suggestion] = []
-    for one in headlines:
-        if _is_new(one.text[prefix_length:], (other.headline[prefix_length:] for other in chosen)):
-            chosen.append(Suggestion(one.text, one.score))
-        if len(chosen) == num:
-            break
-    return sorted(chosen, key=lambda one: -one.score)
+def _is_new(text: str, others: Iterable[str], skipped: int = 0) -> bool:
+    return not any(_is_alike(text[skipped:], other[skipped:]) for other in others)
 
 
 def suggest_cuts(engine: Engine, order: Order, num: int, jobs: Sequence[Job]) -> list[list[Suggestion]]:
-    prefix_length = len(engine.traits.vocabulary.spell(jobs[0].prefix))
-    return [_different(headlines, num, prefix_length) for headlines in Cutter(engine, jobs, order).headlines()]
+    is_new = partial(_is_new, skipped=len(engine.traits.vocabulary.spell(jobs[0].prefix)))
+    found = (islice(headlines, num) for headlines in Cutter(engine, jobs, order).headlines(is_new=is_new))
+    return [sorted((Suggestion(one.text, one.score) for one in some), key=lambda one: -one.score) for some in found]
 
 
 def suggest_freely(engine: Engine, order: Order, num: int, jobs: Sequence[Job]) -> list[list[Suggestion]]:

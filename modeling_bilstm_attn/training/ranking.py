@@ -25,7 +25,7 @@ from ..predictors.headlines import HeadlineWriter
 
 Judged = tuple[str, Mapping[str, str]]  # an article, and each of its headlines' verdicts
 
-_EPOCHS = 4
+_EPOCHS = 2
 _BATCH = 16  # articles
 _LEARNING_RATE = 0.003
 _CHOICE_WEIGHT = 0.3
@@ -133,7 +133,7 @@ def _calibrate(ranker: Ranker, cases: Sequence[Case]) -> None:
 
 
 def fit_ranker(writer: HeadlineWriter, judged: Sequence[Judged], held_out: Sequence[Judged], seed: int = 0) -> None:
-    """Give the model a ranker. No article may be among its given cuts, and `held_out` calibrates the score."""
+    """Give the model a ranker. `held_out`, which nothing may have been trained on, calibrates the score."""
     cases, checks = describe_judged(writer, judged), describe_judged(writer, held_out)
     with torch.random.fork_rng([]):
         torch.manual_seed(seed)
