@@ -62,7 +62,8 @@ def main() -> None:
     texts = load_split(args.data, "train", ReadOptions(task="classification")).shuffle(0)[:5000]["text"]
     for name in args.recipe:
         recipe, pairs = Recipe.load(name), []
-        stage = recipe.stages[0].model_copy(update={"epochs": 1e-9, "min_steps": args.steps, "validations": 1})
+        changes = {"epochs": 1e-9, "min_steps": args.steps, "validations": 1, "adversarial": 0}  # as the plain loop
+        stage = recipe.stages[0].model_copy(update=changes)
         for _ in range(args.rounds):
             with tempfile.TemporaryDirectory() as folder:
                 (entry,) = train([args.data], folder, recipe.model_copy(update={"stages": [stage]}))

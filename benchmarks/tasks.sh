@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# The figures in docs/classification.md and docs/forecasting.md.
+# The figures in docs/classification.md, docs/relations.md and docs/forecasting.md.
 # The first argument is a folder with semeval2010/, imdb/, cnews/, soil/ and vectors/; the others are recipes.
 set -euo pipefail
 data=${1:?usage: tasks.sh DATA RECIPE...}
 shift
 glove=(--vectors "$data/vectors/glove.6B.50d.txt.gz")
-tables=(--vectors google-bert/bert-base-uncased --vectors FacebookAI/roberta-base --vectors openai-community/gpt2)
+bert=(--vectors google-bert/bert-base-uncased)
+tables=("${bert[@]}" --vectors FacebookAI/roberta-base --vectors openai-community/gpt2)
 mkdir -p runs
 
 # Arguments: the run's name, the data, then options for training.
@@ -20,7 +21,7 @@ score() {
 for recipe; do
     case $recipe in
     att-blstm | relations)
-        [ "$recipe" = relations ] && vectors=("${glove[@]}" "${tables[@]}") || vectors=("${glove[@]}")
+        [ "$recipe" = relations ] && vectors=("${glove[@]}" "${tables[@]}") || vectors=("${glove[@]}" "${bert[@]}")
         for seed in ${SEEDS:-0 1 2}; do score "$recipe-$seed" "$data/semeval2010" --seed "$seed" "${vectors[@]}"; done
         ;;
     sentiment) score "$recipe" "$data/imdb" "${glove[@]}" "${tables[@]}" ;;

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 import torch
-from conftest import DATA, made_up_relations, made_up_reviews, needs_data, write_jsonl
+from conftest import DATA, ROOT, made_up_relations, made_up_reviews, needs_data, write_jsonl
 from huggingface_hub import ModelCard
 from safetensors.torch import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers
@@ -16,7 +16,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer, Trai
 
 from modeling_bilstm_attn import BiLstmAttnClassifierConfig, Classifier
 from modeling_bilstm_attn.evaluation.labels import build_report, relation_f1
-from modeling_bilstm_attn.training import loop
+from modeling_bilstm_attn.training import checkpoint, loop
 from modeling_bilstm_attn.training.optimizers import RowAdadelta
 from modeling_bilstm_attn.training.recipe import Recipe
 from modeling_bilstm_attn.training.run import train
@@ -226,6 +226,24 @@ def test_an_interrupted_run_ends_with_the_same_weights(data, tmp_path, monkeypat
         with pytest.raises(SystemExit):
             train([data], tmp_path / "stopped", recipe)
     train([data], tmp_path / "stopped", recipe)
+    torch.testing.assert_close(
+        *(Classifier.from_pretrained(tmp_path / name).model.state_dict() for name in ("calm", "stopped"))
+    )
+
+
+def test_an_earlier_releases_att_blstm_resumes_with_the_papers_settings(run, tmp_path, monkeypatch):
+    page = (ROOT / "docs/relations.md").read_text("utf-8")
+    (paper := tmp_path / "paper.yaml").write_text(re.search("```yaml(.*?)```", page, re.DOTALL)[1])
+    (data := tmp_path / "TRAIN_FILE.TXT").write_text(made_up_relations(60))
+    recipe, save = small(str(paper), epochs=2), loop.StageTrainer._save_state
+    train([data], tmp_path / "calm", recipe)
+    with monkeypatch.context() as earlier:
+        earlier.setattr(checkpoint, "FORMAT_VERSION", 2)
+        earlier.setattr(loop.StageTrainer, "_save_state", lambda self: save(self) or sys.exit())
+        with pytest.raises(SystemExit):
+            train([data], tmp_path / "stopped", recipe)
+    status, _, log = run("train", "--recipe", "att-blstm", "--data", data, "--output-dir", tmp_path / "stopped")
+    assert (status, "resuming at step 4" in log) == (0, True)
     torch.testing.assert_close(
         *(Classifier.from_pretrained(tmp_path / name).model.state_dict() for name in ("calm", "stopped"))
     )
