@@ -28,6 +28,7 @@ def test_the_examples_run(page, hub, run, tmp_path, capsys):
     (tmp_path / "my_corpus").mkdir()
     for seed, name in enumerate(["my_news.jsonl", "my_test.jsonl", "my_corpus/train.jsonl"]):
         write_jsonl(tmp_path / name, made_up_matches(8, seed))
+    (tmp_path / "review.txt").write_text("The film was lovely.")
     (tmp_path / "vectors.txt").write_text("king 1 1\nman 0 1\nwoman 0 -1\nqueen 1 -1\n")
     for seed, name in enumerate(["reviews.csv", "test.csv"]):
         pandas.DataFrame(made_up_reviews(20, seed)).to_csv(name, index=False)
