@@ -21,7 +21,7 @@ class LabelPipeline(TextClassificationPipeline):
     def _classifier(self) -> Classifier:
         return Classifier(self.model, self.tokenizer)  # type: ignore[arg-type]
 
-    def get_iterator(self, inputs: Any, *settings: Any) -> Any:  # type: ignore[override]
+    def get_iterator(self, inputs: Any, *settings: Any) -> Any:
         *_, tokenizing, _, presenting = settings
         if not isinstance(inputs, list) or any(tokenizing.keys() - {"truncation"}) or {*map(type, inputs)} != {str}:
             return super().get_iterator(inputs, *settings)
