@@ -183,9 +183,11 @@ def embeddings(args: Namespace) -> None:
     load_torch()
     from modeling_bilstm_attn.views.embeddings import Embeddings
 
-    table = (
-        Embeddings.of_file(args.vectors, args.words) if args.vectors else Embeddings.of_model(_writer(args), args.words)
-    )
+    if args.vectors:
+        table = Embeddings.of_file(args.vectors, args.words)
+    else:
+        check_task(args, ["headlines", "classification"])
+        table = Embeddings.of_model(open_model(args), args.words)
     if args.plot:
         from modeling_bilstm_attn.views.plots import plot_words
 

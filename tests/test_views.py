@@ -6,6 +6,8 @@ import torch
 from conftest import ROOT, has_chinese_font, write_jsonl
 from matplotlib import font_manager
 
+from modeling_bilstm_attn import BiLstmAttnClassifierConfig, BiLstmAttnForSequenceClassification, Classifier
+from modeling_bilstm_attn.predictors.labels import new_tokenizer
 from modeling_bilstm_attn.views.explanation import explain
 from modeling_bilstm_attn.views.plots import _legible
 
@@ -61,3 +63,22 @@ def test_nearest_words_and_analogies(run, tmp_path):
     assert run(*vectors, "man")[1] == "0.999\tboy\n"
     assert run(*vectors, "king", "man", "woman", "--analogy")[1].endswith("\tqueen\n")
     assert {"曼城", "切尔西", "利物浦", "阿森纳"} & set(run("embeddings", "曼联")[1].split())
+
+
+def test_a_classifiers_embeddings(run, tmp_path):
+    vectors = {"good": [1, 0], "fine": [4, 3], "bad": [-1, 0], "don't": [-3, -4], "精": [0, 2], "彩": [2, 0]}
+    config = BiLstmAttnClassifierConfig(vocab_size=20, embedding_size=2, head="flat", punctuation=False)
+    tokenizer, model = new_tokenizer([" ".join(vectors)] * 2, [], config), BiLstmAttnForSequenceClassification(config)
+    for word, vector in vectors.items():
+        model.embeddings.weight.data[tokenizer.convert_tokens_to_ids(word)] = torch.tensor(vector)
+    Classifier(model, tokenizer).save_pretrained(tmp_path)
+    nearest = "embeddings", "--model", tmp_path, "--top", 1
+    assert run(*nearest, "Bad")[1] == "0.600\tdon't\n"
+    assert run(*nearest, "精彩")[1] == "0.990\tfine\n"
+    status, _, err = run(*nearest, "--analogy", "goof", "good", "精神")
+    assert (status, "not in the vocabulary: goof, 精神" in err) == (1, True)
+
+
+def test_a_forecaster_has_no_embeddings(run):
+    status, _, err = run("embeddings", "rain", "--model", ROOT / "tests/saved/forecaster-1")
+    assert (status, "this model is for forecasting" in err) == (1, True)
