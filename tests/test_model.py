@@ -107,7 +107,7 @@ def test_classic_follows_its_equations():
     for parameter in (decoder.feedback.weight, decoder.output.weight, attention.energy.weight):
         nn.init.normal_(parameter)  # large enough that a wrong term would show
     dense32 = torch.cat([attention.key.weight, attention.query.weight], 1)
-    assert [dense32.shape, decoder.feedback.weight.shape] == [(32, 256 + 128), (256, 10000)]
+    assert [dense32.shape, decoder.feedback.weight.shape] == [(32, 256 + 128), (256, 10004)]
     assert (model.config.max_source_length, model.config.max_target_length, model.config.embedding_size) == (
         500,
         20,
@@ -118,7 +118,7 @@ def test_classic_follows_its_equations():
     article = torch.tensor([[11, 12, 13, 14, 2]])
     x, lstm = model.encoder.embeddings(article)[0], model.encoder.lstm
     h = torch.cat([lstm.forwards(x)[0], lstm.backwards(x.flip(0))[0].flip(0)], 1)
-    s, c, y, expected = torch.zeros(1, 128), torch.zeros(1, 128), torch.zeros(10000), []
+    s, c, y, expected = torch.zeros(1, 128), torch.zeros(1, 128), torch.zeros(10004), []
     for _ in range(4):
         scores = [
             F.relu(attention.energy(torch.tanh(dense32 @ torch.cat([hj, s[0]]) + attention.query.bias))) for hj in h

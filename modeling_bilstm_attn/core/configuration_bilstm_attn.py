@@ -41,6 +41,7 @@ class BiLstmAttnConfig(BaseConfig):
 
     Args:
         vocab_size: Tokens in the vocabulary.
+        whole_words: Whether training chooses the textbook's vocabulary: whole words and `<unk>`. For `classic` only.
         output_vocab_size: The first ids, which can be written without being copied. `classic` writes any id.
         embedding_size: Width of the embeddings.
         encoder_size: Width of each direction of the BiLSTM.
@@ -66,6 +67,7 @@ class BiLstmAttnConfig(BaseConfig):
 
     format_version: int = MODEL_FORMAT
     vocab_size: int = 12000
+    whole_words: bool = False
     output_vocab_size: int = 4096
     embedding_size: int = 128
     encoder_size: int = 128
@@ -95,6 +97,8 @@ class BiLstmAttnConfig(BaseConfig):
         self.check(decoder_type=("copy", "classic"), attention_type=("dot", "additive"), style=STYLES)
         if self.has_cuts and self.decoder_type == "classic":
             raise ValueError("the classic design has the free style only")
+        if self.whole_words and self.decoder_type != "classic":
+            raise ValueError("whole_words is for the classic design, because an unknown word cannot be copied")
         if self.style == "cut" and not self.has_cuts:
             raise ValueError(NO_CUTS)
 

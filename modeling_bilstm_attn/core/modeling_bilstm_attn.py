@@ -36,14 +36,16 @@ class BiLstmAttnForConditionalGeneration(HeadlineNetwork, GenerationMixin):
         return {name: getattr(request.config, name) for name in SETTINGS}
 
     def blurb(self) -> Blurb:
+        packages = "jieba " * self.config.whole_words + "rjieba opencc markdown-it-py"
         return Blurb(
             "summarization",
             f"Writes headlines from an article's first {self.config.max_source_length} tokens. A headline can be wrong "
-            "about who did what, so treat each as a draft. It also needs `pip install rjieba opencc markdown-it-py`.",
+            f"about who did what, so treat each as a draft. It also needs `pip install {packages}`.",
             "from transformers import pipeline\n\n"
             'print(pipeline("summarization", model="{repo}", trust_remote_code=True)(article))',
-            {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L", "free_rougeL": "ROUGE-L (free style)"},
-            "F1 over characters",
+            {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L", "free_rougeL": "ROUGE-L (free style)"}
+            | {"token_accuracy": "token accuracy"},
+            "in percent, with ROUGE as F1 over characters",
             language="zh",
         )
 

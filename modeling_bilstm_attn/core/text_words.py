@@ -1,20 +1,24 @@
-"""Text to jieba words, and words to tokens: a word, else its characters, else their bytes."""
+"""Text to jieba words, and words to tokens: a word, else its characters, else their bytes.
+
+The textbook's vocabulary has whole words only, and one token for all the others.
+"""
 
 import re
 import string
+import warnings
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property, lru_cache
 from itertools import chain
 
 import rjieba
 
 from .text_cleaning import clean
 
-PAD, BOS, EOS = "<pad>", "<s>", "</s>"
+PAD, BOS, EOS, UNK = SPECIAL = "<pad>", "<s>", "</s>", "<unk>"
 BYTES = {f"<0x{byte:02X}>": bytes([byte]) for byte in range(256)}
 MAX_TOKEN_BYTES = 24
-SEGMENTER = "jieba-no-hmm"
+SEGMENTER, WHOLE_WORD_SEGMENTER = "jieba-no-hmm", "jieba"
 
 _PAUSE = re.compile("[，。]")
 _MOST_REMEMBERED = 50_000
@@ -22,21 +26,55 @@ _MOST_REMEMBERED = 50_000
 
 def cut(text: str, at_most: int | None = None) -> list[str]:
     """The words of `text`, as `jieba.lcut(text, HMM=False)` gives them."""
+    return _first_words(lambda part: rjieba.cut(part, False), text, at_most)
+
+
+def cut_with_hmm(text: str, at_most: int | None = None) -> list[str]:
+    """As `jieba.lcut(text)` gives them. rjieba's HMM guesses other words, so this takes jieba itself."""
+    return _first_words(_jieba(), text, at_most)
+
+
+SEGMENTERS = {SEGMENTER: cut, WHOLE_WORD_SEGMENTER: cut_with_hmm}
+
+
+@cache
+def _jieba() -> Callable[[str], list[str]]:
+    try:  # outside a `try`, transformers would demand jieba for every saved model
+        with warnings.catch_warnings(action="ignore"):  # about its own source, on newer Pythons
+            import jieba
+    except ImportError as error:
+        raise ValueError("a vocabulary of whole words needs jieba: pip install jieba") from error
+    # Left to initialise itself, it would load an unchecked cache from the shared temporary folder.
+    own = jieba.Tokenizer()
+    own.FREQ, own.total = own.gen_pfdict(own.get_dict_file())
+    own.initialized = True
+    return lambda text: list(own.cut(text))
+
+
+def _first_words(segment: Callable[[str], list[str]], text: str, at_most: int | None) -> list[str]:
     if at_most and (pause := _PAUSE.search(text, 2 * at_most)):
         # No word spans a pause, so the rest need not be read.
-        words: list[str] = rjieba.cut(text[: pause.end()], False)
+        words = segment(text[: pause.end()])
         if len(words) >= at_most:
             return words[:at_most]
-    words = rjieba.cut(text, False)
-    return words[:at_most]
+    return segment(text)[:at_most]
+
+
+def _count(texts: Iterable[str], segment: Callable[[str], list[str]], is_article: bool) -> Counter[str]:
+    return Counter(chain.from_iterable(segment(clean(text, is_article)) for text in texts))
+
+
+def choose_whole_words(articles: Iterable[str], titles: Iterable[str], size: int) -> list[str]:
+    """The special tokens, then the commonest words."""
+    if size <= len(SPECIAL):
+        raise ValueError(f"vocab_size must be at least {len(SPECIAL) + 1}")
+    counts = _count(articles, cut_with_hmm, True) + _count(titles, cut_with_hmm, False)
+    return [*SPECIAL, *(word for word, _ in counts.most_common() if len(word.encode()) <= MAX_TOKEN_BYTES)][:size]
 
 
 def choose_vocabulary(articles: Iterable[str], titles: Iterable[str], size: int) -> list[str]:
     """Commonest in titles first, because the model's softmax covers only the first ids."""
-    in_articles, in_titles, characters = Counter[str](), Counter[str](), Counter[str]()
-    for texts, counts in ((articles, in_articles), (titles, in_titles)):
-        for text in texts:
-            counts.update(cut(clean(text, is_article=counts is in_articles)))
+    in_articles, in_titles, characters = _count(articles, cut, True), _count(titles, cut, False), Counter[str]()
     weights = in_articles + Counter({word: 20 * n for word, n in in_titles.items()})
     for word, n in weights.items():
         for character in word:
@@ -59,7 +97,7 @@ def choose_vocabulary(articles: Iterable[str], titles: Iterable[str], size: int)
     return [PAD, BOS, EOS, *sorted(chosen, key=lambda token: (-uses[token], -weights[token])), *BYTES]
 
 
-def spellings_of(tokens: Iterable[str], special: Iterable[str] = (PAD, BOS, EOS)) -> list[bytes]:
+def spellings_of(tokens: Iterable[str], special: Iterable[str] = SPECIAL) -> list[bytes]:
     """The UTF-8 bytes that each token stands for; none for a special one."""
     known = BYTES | dict.fromkeys(special, b"")
     return [known.get(token, token.encode()) for token in tokens]
@@ -70,6 +108,8 @@ class Vocabulary:
 
     def __init__(self, spellings: Sequence[bytes]) -> None:
         self.spellings = spellings
+        # Only a vocabulary of whole words has a fourth special token.
+        self.unknown = place if len(spellings) > (place := SPECIAL.index(UNK)) and not spellings[place] else None
         self._of_word = lru_cache(_MOST_REMEMBERED)(self._look_up)
 
     @cached_property
@@ -82,19 +122,24 @@ class Vocabulary:
         return {spelling: token for token, spelling in reversed(list(enumerate(self.spellings)))}
 
     def ids_of(self, marks: str) -> list[int]:
-        """A token for each character, or else its bytes."""
+        """A token for each character, or else its bytes or the unknown token."""
+        if self.unknown:
+            return [self._ids.get(mark.encode(), self.unknown) for mark in marks]
         parts = ([data] if data in self._ids else [bytes([byte]) for byte in data] for data in map(str.encode, marks))
         return [self._ids[part] for some in parts for part in some]
 
     def _look_up(self, word: str) -> list[int]:
-        return [self._ids[data]] if (data := word.encode()) in self._ids else self.ids_of(word)
+        if (data := word.encode()) in self._ids:
+            return [self._ids[data]]
+        return [self.unknown] if self.unknown else self.ids_of(word)
 
     def ids_of_words(self, words: Iterable[str]) -> list[int]:
         return list(chain.from_iterable(map(self._of_word, words)))
 
     def encode(self, text: str, is_article: bool = True, at_most: int | None = None) -> list[int]:
         """Without the end token."""
-        return self.ids_of_words(cut(clean(text, is_article), at_most))[:at_most]
+        segment = cut_with_hmm if self.unknown else cut
+        return self.ids_of_words(segment(clean(text, is_article), at_most))[:at_most]
 
     def spell(self, ids: Sequence[int]) -> str:
         return b"".join([self.spellings[token] for token in ids]).decode(errors="replace")

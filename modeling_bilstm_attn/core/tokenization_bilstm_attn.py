@@ -1,4 +1,4 @@
-"""jieba words over `tokenizers`, falling back to characters and then to bytes."""
+"""jieba words over `tokenizers`, falling back to characters and then to bytes, or to an unknown token."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -15,7 +15,20 @@ from transformers.tokenization_utils_base import PaddingStrategy, TruncationStra
 
 from .text_articles import Intake
 from .text_cleaning import clean, clean_positions
-from .text_words import BOS, BYTES, EOS, PAD, SEGMENTER, Vocabulary, choose_vocabulary, cut, spellings_of
+from .text_words import (
+    BOS,
+    BYTES,
+    EOS,
+    PAD,
+    SEGMENTER,
+    SEGMENTERS,
+    SPECIAL,
+    UNK,
+    WHOLE_WORD_SEGMENTER,
+    Vocabulary,
+    choose_vocabulary,
+    spellings_of,
+)
 
 # transformers tells of `text_target` by switching the tokenizer, and sets the backend's truncation for each call.
 _is_article = ContextVar("is_article", default=True)
@@ -27,7 +40,10 @@ _BACKEND_OPTIONS = (
 
 
 class BiLstmAttnTokenizer(TokenizersBackend):
-    """Cleans a text, cuts it into jieba words and looks them up. Nothing is unknown.
+    """Cleans a text, cuts it into jieba words and looks them up.
+
+    `segmenter` records how it cuts. With `jieba-no-hmm` a rare word is spelt out, so nothing is unknown.
+    With `jieba`, which is jieba's default settings, words stay whole and a rare one is `<unk>`.
 
     Pass articles as `text` and headlines as `text_target`: only articles lose what is not their story.
     """
@@ -35,9 +51,10 @@ class BiLstmAttnTokenizer(TokenizersBackend):
     model_input_names = ["input_ids", "attention_mask"]  # noqa: RUF012
 
     def __init__(self, segmenter: str = SEGMENTER, **kwargs: Any) -> None:
-        if segmenter != SEGMENTER:
+        if segmenter not in SEGMENTERS:
             raise ValueError(f"this tokenizer was saved with the segmenter {segmenter!r}; upgrade bilstm-attn")
         super().__init__(segmenter=segmenter, **kwargs)
+        self.segmenter = segmenter
 
     @classmethod
     def convert_to_native_format(cls, trust_remote_code: bool = False, **kwargs: Any) -> dict[str, Any]:
@@ -51,13 +68,17 @@ class BiLstmAttnTokenizer(TokenizersBackend):
 
     @classmethod
     def from_tokens(cls, tokens: Iterable[str], model_max_length: int) -> Self:
+        """From what `choose_vocabulary` or `choose_whole_words` gives."""
         vocab = {token: i for i, token in enumerate(tokens)}
-        backend = Tokenizer(models.BPE(vocab, merges=[], ignore_merges=True, byte_fallback=True))
+        settings: dict[str, Any] = {"pad_token": PAD, "bos_token": BOS, "eos_token": EOS}
+        if UNK in vocab:
+            backend = Tokenizer(models.WordLevel(vocab, UNK))
+            settings |= {"unk_token": UNK, "segmenter": WHOLE_WORD_SEGMENTER}
+        else:
+            backend = Tokenizer(models.BPE(vocab, merges=[], ignore_merges=True, byte_fallback=True))
         backend.decoder = decoders.Sequence([decoders.ByteFallback(), decoders.Fuse()])
         backend.post_processor = processors.TemplateProcessing(single=f"$A {EOS}", special_tokens=[(EOS, vocab[EOS])])
-        return cls(
-            tokenizer_object=backend, pad_token=PAD, bos_token=BOS, eos_token=EOS, model_max_length=model_max_length
-        )
+        return cls(tokenizer_object=backend, model_max_length=model_max_length, **settings)
 
     @classmethod
     def from_spellings(cls, spellings: Sequence[bytes], model_max_length: int) -> Self:
@@ -81,10 +102,13 @@ class BiLstmAttnTokenizer(TokenizersBackend):
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in ("_vocabulary", "intake")}
 
+    def _cut(self, text: str, at_most: int | None) -> list[str]:
+        return SEGMENTERS[self.segmenter](text, at_most)
+
     def _cut_around_added(self, text: str, at_most: int | None) -> list[str]:
         added = sorted((str(token) for token in self.added_tokens_decoder.values()), key=len, reverse=True)
-        parts = re.split(f"({'|'.join(re.escape(token) for token in added if token not in (PAD, BOS, EOS))})", text)
-        return [word for i, part in enumerate(parts) for word in ([part] if i % 2 else cut(part, at_most))]
+        parts = re.split(f"({'|'.join(re.escape(token) for token in added if token not in SPECIAL)})", text)
+        return [word for i, part in enumerate(parts) for word in ([part] if i % 2 else self._cut(part, at_most))]
 
     def _look_up(self, words: list[list[str]], limit: int | None, options: dict[str, Any]) -> dict[str, Any]:
         """The backend's result for the usual options, in a tenth of its time."""
@@ -126,7 +150,8 @@ class BiLstmAttnTokenizer(TokenizersBackend):
         truncates = kwargs.get("truncation_strategy") not in (None, TruncationStrategy.DO_NOT_TRUNCATE)
         drops_the_end = truncates and self.truncation_side == "right" and not kwargs.get("return_overflowing_tokens")
         limit, has_added = kwargs.get("max_length") if drops_the_end else None, len(self) > self.vocab_size
-        words = [(self._cut_around_added if has_added else cut)(clean(one, _is_article.get()), limit) for one in texts]
+        cut = self._cut_around_added if has_added else self._cut
+        words = [cut(clean(one, _is_article.get()), limit) for one in texts]
         tensor_type = kwargs.get("return_tensors")
         if (
             has_added

@@ -22,7 +22,7 @@ Columns = dict[str, Any]
 _WORTH_KEEPING = 10_000_000  # bytes of text
 _MOST_ENTRIES = 6
 _CODE = ("core/text_*.py", "core/rules_figures.py", "core/tokenization_*.py", "training/tasks/headline*.py")
-_LIBRARIES = ("markdown-it-py", "opencc", "rjieba")
+_LIBRARIES = ("jieba", "markdown-it-py", "opencc", "rjieba")
 
 
 def _key(rows: Dataset, settings: object) -> str:

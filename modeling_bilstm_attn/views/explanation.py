@@ -11,7 +11,7 @@ from torch import Tensor
 from ..core.search_cut_choice import Cutter
 from ..core.text_cleaning import clean
 from ..core.text_cuts import JOINS
-from ..core.text_words import cut
+from ..core.text_words import SEGMENTERS, cut
 from ..predictors.headlines import HeadlineWriter
 from ..predictors.labels import Classifier
 
@@ -98,7 +98,7 @@ def explain(
     edges = sorted({0, *(edge for span in spans for edge in span)})
     attention = _by_piece(attention[:, :-1], spans, edges)
     shown, words = headline if len(headline) == len(read) else read, []  # in its own characters
-    for start, end in pairwise(accumulate(map(len, cut(read)), initial=0)):
+    for start, end in pairwise(accumulate(map(len, SEGMENTERS[parts.tokenizer.segmenter](read)), initial=0)):
         rows = slice(bisect_left(starts, start), bisect_left(starts, end))
         words.append(Word(shown[start:end], float(copied[rows].mean()), attention[rows].mean(0).tolist()))
     return Explanation(words, [article[a:b] for a, b in pairwise(edges)], article[edges[-1] :])

@@ -1,9 +1,10 @@
-# The textbook design. docs/architecture.md has its equations. Give it 300-d --vectors.
+# The textbook design. docs/textbook.md has its equations. Give it 300-d --vectors.
 model:
   decoder_type: classic
-  vocab_size: 10000
+  whole_words: true # as jieba cuts them by default; a rare one is unknown
+  vocab_size: 10004 # 10,000 words, and the padding, start, end and unknown tokens
   max_source_length: 500
-  max_target_length: 20
+  max_target_length: 20 # with the end token
   embedding_size: 300
   encoder_size: 128
   attention_type: additive
@@ -24,3 +25,4 @@ stages:
     optimizer: rmsprop
     learning_rate: 0.001
     max_grad_norm: 0
+    patience: 10 # as many as there are validations, so it runs to the end

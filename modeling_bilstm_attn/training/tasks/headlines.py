@@ -18,8 +18,9 @@ from datasets_scripts.files import InputError
 from ...core.batching import SHAPE_STEP
 from ...core.configuration_bilstm_attn import BiLstmAttnConfig
 from ...core.modeling_bilstm_attn import BiLstmAttnForConditionalGeneration
+from ...core.modeling_network import IGNORED
 from ...core.text_cleaning import clean
-from ...core.text_words import choose_vocabulary, vocabulary_of
+from ...core.text_words import choose_vocabulary, choose_whole_words, vocabulary_of
 from ...core.tokenization_bilstm_attn import BiLstmAttnTokenizer
 from ...evaluation.report import LEAD_CHARACTERS
 from ...evaluation.rouge import KINDS, mean_scores, rouge_scores
@@ -43,11 +44,12 @@ _USUAL_TITLES = 90  # percent
 
 def new_tokenizer(rows: Dataset, config: BiLstmAttnConfig) -> BiLstmAttnTokenizer:
     def choose(sample: Columns) -> Columns:
-        return {"token": choose_vocabulary(sample["article"], sample["title"], config.vocab_size)}
+        tokens_of = choose_whole_words if config.whole_words else choose_vocabulary
+        return {"token": tokens_of(sample["article"], sample["title"], config.vocab_size)}
 
     # An even sample of a large corpus tells the commonest words just as well.
     sample = rows.select(range(0, len(rows), -(-len(rows) // _VOCABULARY_ROWS)), keep_in_memory=True)
-    tokens = mapped(sample, config.vocab_size, choose, None)["token"][:]
+    tokens = mapped(sample, (config.vocab_size, config.whole_words), choose, None)["token"][:]
     return BiLstmAttnTokenizer.from_tokens(tokens, config.max_source_length)
 
 
@@ -73,6 +75,8 @@ def _new_writer(request: Request, rows: Dataset) -> HeadlineWriter:
         config.embedding_size = sum(table.shape[1] for table in tables)
     model = BiLstmAttnForConditionalGeneration(config)
     model.set_spellings(spellings)
+    if tokenizer.unk_token:  # often the likeliest token, but it spells nothing
+        model.generation_config.suppress_tokens = [tokenizer.unk_token_id]
     if tables:
         start_embeddings(model, torch.cat(tables, 1) if whole else fit_to_width(tables, config.embedding_size))
     return HeadlineWriter(model, tokenizer)
@@ -139,6 +143,9 @@ class HeadlineTask(Task):
         headlines, scores = self._score(style)
         if style == "cut":
             scores["free_rougeL"] = self._score("free")[1]["rougeL"]
+        if self.predictor.model.config.decoder_type == "classic":  # the textbook's measure
+            right, tokens = np.sum(share(self._hits, self._batches), 0).tolist()
+            scores["token_accuracy"] = 100 * right / tokens
         return loss, scores, list(map("{}    (editor: {})".format, headlines[:_SAMPLES], self._titles))
 
     def _score(self, style: str) -> tuple[list[str], Figures]:
@@ -160,3 +167,13 @@ class HeadlineTask(Task):
             loss = objective(**{name: part.to(self.predictor.model.device) for name, part in batch.items()})["loss"]
             losses.append((float(loss) * (size := int(size_of(batch["labels"]))), size))
         return losses
+
+    @torch.no_grad()
+    def _hits(self, batches: Sequence[Sequence[Example]]) -> list[tuple[int, int]]:
+        """How many of the titles' tokens are the likeliest at their place, and how many there are."""
+        model, hits = self.predictor.model, []
+        for batch in map(collate, batches):
+            ids, labels = batch["input_ids"].to(model.device), batch["labels"].to(model.device)
+            likeliest = model(ids, labels=labels).logits.argmax(-1)
+            hits.append((int((likeliest == labels).sum()), int((labels != IGNORED).sum())))
+        return hits
