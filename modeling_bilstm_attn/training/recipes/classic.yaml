@@ -15,6 +15,7 @@ model:
 
 generation:
   num_beams: 1 # the decoder never sees the chosen token, so beams add nothing
+  min_new_tokens: 1
   guarantees: false
 
 freeze_vectors: true
