@@ -28,6 +28,11 @@ def test_the_examples_run(page, hub, run, tmp_path, capsys):
     (tmp_path / "my_corpus").mkdir()
     for seed, name in enumerate(["my_news.jsonl", "my_test.jsonl", "my_corpus/train.jsonl"]):
         write_jsonl(tmp_path / name, made_up_matches(8, seed))
+    (tmp_path / "cnews").mkdir()
+    for seed, name in enumerate(["train", "val", "test"]):
+        lines = (f"体育\t{row['title']}新浪体育讯{row['article']}\n" for row in made_up_matches(16, seed))
+        (tmp_path / f"cnews/cnews.{name}.txt").write_text("".join(lines), "utf-8")
+    (tmp_path / "zh.300d.txt").write_text("2 2\n比赛 1 0\n获胜 0 1\n", "utf-8")
     (tmp_path / "vectors.txt").write_text("king 1 1\nman 0 1\nwoman 0 -1\nqueen 1 -1\n")
     for seed, name in enumerate(["reviews.csv", "test.csv"]):
         pandas.DataFrame(made_up_reviews(20, seed)).to_csv(name, index=False)
