@@ -83,14 +83,15 @@ class BiLstmAttnForConditionalGeneration(HeadlineNetwork, GenerationMixin):
         return {name: getattr(request.config, name) for name in SETTINGS}
 
     def blurb(self) -> Blurb:
+        packages = "jieba " * self.config.whole_words + "rjieba opencc markdown-it-py"
         return Blurb(
             "summarization",
             f"Writes headlines from an article's first {self.config.max_source_length} tokens. A headline can be wrong "
-            "about who did what, so treat each as a draft. It also needs `pip install rjieba opencc markdown-it-py`.",
+            f"about who did what, so treat each as a draft. It also needs `pip install {packages}`.",
             "from transformers import pipeline\n\n"
             'print(pipeline("summarization", model="{repo}", trust_remote_code=True)(article))',
-            _METRICS,
-            "F1 over characters",
+            _METRICS | {"token_accuracy": "token accuracy"},
+            "in percent, with ROUGE as F1 over characters",
             language="zh",
         )
 
