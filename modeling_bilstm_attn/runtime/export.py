@@ -11,9 +11,8 @@ from pathlib import Path
 from typing import Any
 
 import onnx
-import onnxruntime
 import torch
-from onnxruntime.quantization import quantize_dynamic
+from onnxruntime.quantization import quant_pre_process, quantize_dynamic
 from torch import Tensor, nn
 
 from datasets_scripts.output import ASIDE
@@ -124,10 +123,7 @@ def _shorten_names(graph: onnx.GraphProto) -> None:
 
 
 def _quantize(path: Path) -> None:
-    options = onnxruntime.SessionOptions()  # first folds each weight into the form that its operator takes
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
-    options.optimized_model_filepath, options.log_severity_level = str(path), 3
-    onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
+    quant_pre_process(path, path, skip_symbolic_shape=True)  # folds each weight into the form that its operator takes
     # Seven bits, because products of eight overflow on processors without VNNI.
     quantize_dynamic(path, path, ["MatMul", "LSTM"], per_channel=True, reduce_range=True)
 
