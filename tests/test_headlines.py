@@ -56,7 +56,7 @@ def test_a_score_is_the_mean_token_probability(free, articles):
     assert score == pytest.approx((-free.model(**batch, labels=labels).loss).exp().item(), rel=1e-4)
 
 
-@pytest.mark.parametrize("limit", [8, 14, 20])
+@pytest.mark.parametrize("limit", [8, 12, 16])
 def test_max_chars_rewrites_rather_than_cuts(either, articles, limit):
     short, full = either.write(articles[:5], max_chars=limit), either.write(articles[:5])
     assert all(limit // 3 <= len(headline) <= limit for headline in short)
