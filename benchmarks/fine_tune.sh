@@ -10,6 +10,8 @@ cp "$csl/dev.tsv" "$work"
 python train.py --data "$work" --output-dir "$work/tuned" --from bundled
 python train.py --data "$work" --output-dir "$work/new"
 for model in modeling_bilstm_attn/pretrained "$work/tuned" "$work/new"; do
-    echo "$model"
-    python evaluate.py --model "$model" --data "$csl" --style free
+    for style in free cut; do
+        echo "$model, $style"
+        python evaluate.py --model "$model" --data "$csl" --style $style
+    done
 done
