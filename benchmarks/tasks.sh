@@ -27,7 +27,7 @@ for recipe; do
     sentiment) score "$recipe" "$data/imdb" "${glove[@]}" "${tables[@]}" ;;
     imdb-*) score "$recipe" "$data/imdb" ;;
     classify)
-        # The two files at hand have different topics, so they are pooled, and every fifth line is for testing.
+        # These two have different topics, so they are pooled, and every fifth line is for testing.
         mkdir -p runs/topics
         awk '{ print > ("runs/topics/" (NR % 5 ? "train" : "test") ".txt") }' "$data"/cnews/cnews.{train,val}.txt
         score cnews runs/topics

@@ -1,4 +1,4 @@
-"""Teaches the cut decoder and the encoder what the judges preferred: `prefer.py DATA MODEL OUT`.
+"""Teaches the cut decoder and the encoder from model-labelled headlines: `prefer.py DATA MODEL OUT`.
 
 Of an article's judged cuts, the usable ones together should have the probability. Its title holds the free decoder.
 """

@@ -1,4 +1,4 @@
-"""A recipe: everything about a run but its data. `recipes/default.yaml` explains each key."""
+"""A recipe: everything about a run but its data. The files in `recipes/` explain the keys."""
 
 from pathlib import Path
 from typing import Any, Literal, Self
