@@ -28,7 +28,8 @@ _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, "
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5hkscs"]
 _ASCII_RUN = re.compile(rb"[\x01-\x7f]{10,}")
 _LONE_BYTE = re.compile(rb"(?<![\x80-\xff])[\x80-\xff](?![\x80-\xff])")  # é or ’; a Chinese character has two
-_BLOCK = 2**23
+_BLOCK = 2**19
+_SAMPLE = 2**23  # bytes that tell the encoding
 
 
 class InputError(ValueError):
@@ -72,7 +73,7 @@ def _encoding_of(start: bytes) -> str:
     sample = _ASCII_RUN.sub(lambda run: run[0][: 4 + len(run[0]) % 2] + run[0][-4:], start)  # even, for UTF-16
     possible = [*_ENCODINGS, "cp1252"] if _LONE_BYTE.search(sample) else _ENCODINGS
     found = chardet.detect(
-        sample, max_bytes=_BLOCK, include_encodings=possible, compat_names=False, no_match_encoding=None
+        sample, max_bytes=_SAMPLE, include_encodings=possible, compat_names=False, no_match_encoding=None
     )
     encoding = found["encoding"]
     return "utf-8" if encoding in (None, "ascii") else str(encoding)  # decoding then names the line that is not
@@ -84,15 +85,17 @@ def read_blocks(path: Path, encoding: str | None = None, logged: set[str] | None
     line, rest = 1, ""
     try:
         with open_binary(path) as file:
-            data = file.read(_BLOCK)
+            opening = io.BytesIO(file.read(_SAMPLE))
             if not encoding:
-                encoding = _encoding_of(data)
+                encoding = _encoding_of(opening.getvalue())
                 if encoding not in {"utf-8", "utf-8-sig", *logged}:
                     logger.info("%s: read as %s; if that is wrong, pass --encoding", name_of(path), encoding)
                     logged.add(encoding)
             decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), True)
+            data = opening.read(_BLOCK)
             while data:
-                following = file.read(_BLOCK)
+                size = max(_BLOCK, len(rest) // 4)  # or a long line would be searched again and again
+                following = opening.read(size) or file.read(size)
                 rest += decoder.decode(data, final=not following)
                 if "\0" in rest:
                     line += rest.count("\n", 0, rest.index("\0"))
