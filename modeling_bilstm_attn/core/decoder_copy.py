@@ -15,9 +15,9 @@ from .decoder_alignment import ALIGNMENT_FEATURES, describe, track
 from .encoder import EncoderOutput
 from .layers import LockedDropout, Lstm, run_lstm
 from .layers_attention import Attention, masked_softmax
+from .search_engine import FLOOR
 
 AMPLE_ROOM = 32  # with this many characters left, the decoder writes as if there were no limit
-_FLOOR = 1e-9  # keeps every log-probability finite
 _LOGIT_SCALE = 0.4
 
 State = tuple[Tensor, ...]  # each [B, K, ...]
@@ -58,7 +58,7 @@ class Prediction(NamedTuple):
 
 
 def safe_log(probabilities: Tensor) -> Tensor:
-    return (probabilities + _FLOOR).log()
+    return (probabilities + FLOOR).log()
 
 
 class CopyDecoder(nn.Module):

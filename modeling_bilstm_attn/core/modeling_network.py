@@ -23,8 +23,7 @@ from .encoder import Encoder, EncoderOutput
 from .layers import count_characters
 from .modeling_base import BiLstmAttnPreTrainedModel
 from .ranker import Ranker
-from .search_engine import MODEL_FORMAT, Traits
-from .search_free import NO_LIMIT
+from .search_engine import MODEL_FORMAT, NO_LIMIT, Traits
 from .text_words import MAX_TOKEN_BYTES, Vocabulary, vocabulary_of
 
 logger = logging.getLogger(__name__)

@@ -8,14 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .search_cut_guard import CutGuard
-from .search_engine import IMPOSSIBLE, Engine, Group, keep
+from .search_engine import IMPOSSIBLE, NO_LIMIT, Engine, Group, keep
 from .text_cuts import JOINS, LONGEST_STRETCH, MOST_STRETCHES, Cut, Stretch
 
 Parts = tuple[Sequence[float], ...]  # for each step, the log-probabilities of its stop, start, join and end
 
 _ASKED = 3  # stretches put to the guard, for each beam
 _DEAD = IMPOSSIBLE / 2
-_NO_LIMIT = 10**6
 
 
 class Effort(NamedTuple):
@@ -79,7 +78,7 @@ def _bounds(guards: Sequence[CutGuard], size: int) -> tuple[NDArray[Any], ...]:
     for row, guard in enumerate(guards):
         for kind, places in enumerate((guard.first_starts, guard.starts, guard.ends)):
             table[kind, row, places] = True
-    rooms = [_NO_LIMIT if (room := guard.room()) is None else room for guard in guards]
+    rooms = [NO_LIMIT if (room := guard.room()) is None else room for guard in guards]
     return table[0, :, :-1], table[1, :, :-1], table[2, :, 1:], np.array(rooms)
 
 

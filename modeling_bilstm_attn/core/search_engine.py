@@ -15,6 +15,8 @@ Array = Any  # the engine's own, with a row for each article
 Group = tuple[Array, ...]  # a search passes it on, and looks no further into it than `keep`
 
 IMPOSSIBLE = -1e9  # a log-probability
+FLOOR = 1e-9  # added to a probability, it keeps the logarithm finite
+NO_LIMIT = 1_000_000  # characters
 MODEL_FORMAT = 2  # of the saved weights
 STYLES = ("cut", "free")
 NO_CUTS = "this model has the free style only; `train --from` it with --style cut adds the other"

@@ -12,10 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .search_engine import Engine, Group, Job, Order, keep
+from .search_engine import NO_LIMIT, Engine, Group, Job, Order, keep
 from .search_free_guard import DEAD_END, Draft, Guard, candidates_for
-
-NO_LIMIT = 1_000_000  # characters
 
 
 class _Beam(NamedTuple):

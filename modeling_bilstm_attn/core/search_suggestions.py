@@ -8,14 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from .search_cut_choice import Cutter
-from .search_engine import Engine, Job, Order
+from .search_engine import FLOOR, Engine, Job, Order
 from .search_free import FreeReading
 from .search_free_choice import consensus, finish, with_prefixes
 from .search_free_guard import Guard, make_guards
 
 _REUSE_PENALTY = 0.5  # log-probability, for each earlier search that wrote the token
 _TOO_ALIKE = 0.7
-_FLOOR = 1e-9
 
 
 class Suggestion(NamedTuple):
@@ -71,6 +70,6 @@ def _token_scores(
         for step, chances in enumerate(reading.replay(ids[..., :-1], max_chars), 1)
     ]
     real = ids[..., start:] > 0
-    totals = (np.log(np.stack(steps[start - 1 :], -1) + _FLOOR) * real).sum(-1)
+    totals = (np.log(np.stack(steps[start - 1 :], -1) + FLOOR) * real).sum(-1)
     scores: list[list[float]] = np.exp(totals / real.sum(-1).clip(1)).tolist()
     return scores

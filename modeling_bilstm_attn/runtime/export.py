@@ -3,7 +3,6 @@
 import copy
 import io
 import json
-import logging
 import tempfile
 import warnings
 from collections.abc import Sequence
@@ -28,8 +27,6 @@ from ..core.text_cuts import Stretch
 from ..hub.pulling import GRAPHS
 from . import manifest
 from .engine import OnnxEngine
-
-logger = logging.getLogger(__name__)
 
 _OPSET = 20
 _SAMPLE = "昨晚，主队以3-1战胜客队，取得五连胜。赛后，主教练称赞了全队的表现。"

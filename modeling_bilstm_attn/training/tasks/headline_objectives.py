@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from ...core.modeling_network import IGNORED, HeadlineNetwork
-from ...core.search_free import NO_LIMIT
+from ...core.search_engine import NO_LIMIT
 
 _LIMITED_SHARE = 0.4
 _MEAN_SLACK = 5
